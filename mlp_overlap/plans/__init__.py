@@ -1,0 +1,7 @@
+"""The validated description of a study, and the settings that it expands to."""
+
+from mlp_overlap.plans.loading import PlanLike, load_plan
+from mlp_overlap.plans.plan import Plan
+from mlp_overlap.plans.settings import Recipe, Setting, settings_of
+
+__all__ = ["Plan", "PlanLike", "Recipe", "Setting", "load_plan", "settings_of"]

@@ -1,0 +1,75 @@
+"""Plans as YAML text. YAML 1.2 keeps `1e-3` a number and `2:50` a range, and runs no code."""
+
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+from ruamel.yaml import YAML, AliasEvent
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from mlp_overlap.errors import InputError
+
+MAX_FILE_BYTES = 2_000_000
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is past the limit of {MAX_FILE_BYTES:,} bytes for a plan.")
+    decoded = charset_normalizer.from_path(path).best()
+    if decoded is None:
+        raise InputError(f"{path} is not a text file.")
+    return str(decoded)
+
+
+def plain_key(key: object) -> str:
+    """`Bayes error` and `bayes-error` both mean `bayes_error`."""
+    return re.sub(r"[-\s]+", "_", str(key).strip().lower())
+
+
+def parse_plan(text: str, origin: str) -> dict[str, Any]:
+    """Return a plan file's keys and values, which are not yet validated."""
+    document = _parse_yaml(text, origin)
+    if not isinstance(document, dict):
+        raise InputError(f"{origin} must hold lines of the form `key: value`.")
+    keys: dict[str, Any] = {}
+    for spelling, value in document.items():
+        key = plain_key(spelling)
+        if key in keys:
+            raise InputError(f"{origin} gives {key} twice.")
+        if value is None:
+            raise InputError(f"{origin} gives {key} no value.")
+        if key != "name" and isinstance(value, str) and re.fullmatch(r"\d+,\d+", value):
+            raise InputError(
+                f"{origin}: {key} {value} is ambiguous. Write a number as "
+                f"{value.replace(',', '.')} or {value.replace(',', '')}, and a list as [{value}]."
+            )
+        keys[key] = value
+    return keys
+
+
+def dump_plan(keys: Mapping[str, Any]) -> str:
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.default_flow_style = None
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.ignore_aliases = lambda _: True
+    yaml.dump(dict(keys), text)
+    return text.getvalue()
+
+
+def _parse_yaml(text: str, origin: str) -> Any:
+    text = re.sub(r"(?m)^%YAML.*$", "", text)  # YAML 1.1 reads 2:50 as 170, in base 60.
+    try:
+        # A few nested aliases can stand for gigabytes.
+        if "*" in text and any(isinstance(e, AliasEvent) for e in YAML().parse(text)):
+            raise InputError(f"{origin} uses a YAML alias (*name). Write the value out.")
+        return YAML(typ="safe", pure=True).load(text)
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        raise InputError(f"{origin}, line {mark.line + 1}: {error.problem}.") from None
+    except InputError:
+        raise
+    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{origin} is not valid YAML: {str(error).splitlines()[0]}.") from None

@@ -1,0 +1,166 @@
+"""Expand a factorial plan into its settings."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from mlp_overlap.arrays import IntArray
+from mlp_overlap.errors import InputError
+from mlp_overlap.plans.fields import Activation, Loss, Optimizer
+from mlp_overlap.plans.limits import MAX_DATASET_VALUES, check_limit, check_size
+from mlp_overlap.plans.plan import PROBLEM_FACTORS, Plan
+from mlp_overlap.problems import NAMED, GridProblem, MixtureProblem, NoisyProblem, Problem, layouts
+from mlp_overlap.problems.draws import Draws
+from mlp_overlap.problems.noisy import flip_rates
+from mlp_overlap.samples import Sizes, Source
+
+Cell = Mapping[str, Any]  # One value of each factor.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a network of any width is built and trained."""
+
+    activation: Activation = "sigmoid"
+    loss: Loss = "cross_entropy"
+    init_scale: Literal["glorot"] | float = "glorot"
+    optimizer: Optimizer = "adam"
+    learning_rate: float = 0.02
+    momentum: float = 0.9
+    weight_decay: float = 0.0
+    batch_size: Literal["full"] | int = "full"
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """One cell of a plan. `factors` holds its value of each factor that the plan varies."""
+
+    index: int
+    factors: Mapping[str, Any]
+    source: Source
+    recipe: Recipe
+
+    @property
+    def problem(self) -> Problem | None:
+        """The distribution behind the samples, unless they are a user's table."""
+        return self.source.problem if isinstance(self.source, Draws) else None
+
+    @property
+    def bayes_error(self) -> float | None:
+        return round(self.problem.bayes_error, 6) if self.problem else None
+
+    @property
+    def label(self) -> str:
+        return ", ".join(f"{name} {value}" for name, value in self.factors.items())
+
+
+def settings_of(plan: Plan, source: Source | None = None) -> tuple[Setting, ...]:
+    """List a plan's settings, on its own problems or else on the one `source` given.
+
+    Settings that differ only in their recipe share one source, and so their samples.
+    """
+    cells = list(_cells(plan))
+    if source:
+        check_size(plan, len(cells), source.n_features, source.n_classes, source.sizes)
+    sources = [source] * len(cells) if source else _draws(plan, cells)
+    return tuple(
+        Setting(
+            index,
+            {name: _plain(cell[name]) for name in plan.varied},
+            samples,
+            Recipe(**{f.name: cell.get(f.name, getattr(plan, f.name)) for f in fields(Recipe)}),
+        )
+        for index, (cell, samples) in enumerate(zip(cells, sources, strict=True))
+    )
+
+
+def problem_of(plan: Plan, cell: Cell | None = None) -> Problem:
+    """Build the problem of one cell of the plan, by default the first."""
+    cell = cell or next(_cells(plan))
+    wanted, label_noise = cell.get("bayes_error"), cell["label_noise"]
+    if wanted is not None and label_noise:
+        # The plan's Bayes error is that of the problem as trained on, label noise included.
+        rough = _clean_problem(plan, cell, sigma=1.0)
+        kept = flip_rates(label_noise, rough.n_classes)[1]
+        limit = label_noise + kept * (1 - rough.priors.max())
+        if not label_noise < wanted < limit:
+            raise InputError(
+                f"bayes_error {wanted:g} cannot be reached: with label_noise {label_noise:g} "
+                f"it must lie between {label_noise:g} and {limit:.4g}."
+            )
+        wanted = (wanted - label_noise) / kept
+    problem = _clean_problem(plan, cell, cell.get("sigma"), wanted)
+    if label_noise or cell["irrelevant_features"]:
+        return NoisyProblem(problem, cell["irrelevant_features"], label_noise)
+    return problem
+
+
+def layout_of(plan: Plan, cell: Cell | None = None) -> IntArray:
+    """Return the layout of one cell of a grid plan, by default the first."""
+    cell = cell or next(_cells(plan))
+    if plan.layout is not None:
+        layout = layouts.checked_layout(plan.layout)
+        if cell.get("cells", layout.shape) != layout.shape:
+            raise InputError(
+                f"cells is {_plain(cell['cells'])}, but the layout is {_plain(layout.shape)}."
+            )
+    elif plan.prototypes is not None:
+        layout = layouts.layout_from_lists(cell["cells"], plan.prototypes)
+    else:
+        classes, empty = plan.classes or 2, plan.empty_cells or 0
+        layout = layouts.random_layout(cell["cells"], classes, empty, cell["layout_seed"])
+    if plan.classes and plan.classes > layout.max() + 1:
+        raise InputError(f"classes is {plan.classes}, but class {layout.max() + 1} has no cell.")
+    if plan.classes and plan.classes <= layout.max():
+        raise InputError(f"classes is {plan.classes}, but the layout has {layout.max() + 1}.")
+    return layout
+
+
+def _cells(plan: Plan) -> Iterator[Cell]:
+    factors = plan.factors
+    for values in itertools.product(*factors.values()):
+        yield dict(zip(factors, values, strict=True))
+
+
+def _draws(plan: Plan, cells: list[Cell]) -> list[Source]:
+    # Sizes are checked on quickly built stand-ins, because solving for every sigma takes time.
+    rough = [_clean_problem(plan, {**cells[0], "cells": grid}, 1.0) for grid in plan.cells or ()]
+    rough = rough or [_clean_problem(plan, cells[0], sigma=1.0)]
+    n_features = max(problem.n_features for problem in rough) + max(plan.irrelevant_features)
+    largest = Sizes(max(plan.train_size), plan.val_size, plan.test_size)
+    check_size(plan, len(cells), n_features, rough[0].n_classes, largest)
+    check_limit(
+        plan.replicates * sum(largest) * (n_features + rough[0].n_classes),
+        MAX_DATASET_VALUES,
+        "values in one dataset (replicates × (train_size + val_size + test_size) × columns)",
+    )
+
+    problems: dict[object, Problem] = {}
+    draws: dict[object, Source] = {}
+    sources = []
+    for cell in cells:
+        key = tuple(cell.get(name) for name in PROBLEM_FACTORS)
+        if key not in problems:
+            problems[key] = problem_of(plan, cell)
+        sizes = largest._replace(train=cell["train_size"])
+        fresh = Draws(problems[key], sizes, plan.seed, plan.replicates, plan.shared_test)
+        sources.append(draws.setdefault((key, sizes), fresh))
+    return sources
+
+
+def _clean_problem(
+    plan: Plan, cell: Cell, sigma: float | None, bayes_error: float | None = None
+) -> Problem:
+    bounds: Any = plan.bounds
+    if plan.problem == "grid":
+        return GridProblem(layout_of(plan, cell), sigma, bounds, bayes_error=bayes_error)
+    if plan.problem == "mixture":
+        means, labels = plan.means or (), plan.labels or ()
+        spreads = plan.spreads or sigma
+        return MixtureProblem(means, labels, spreads, plan.weights, bayes_error=bayes_error)
+    return NAMED[plan.problem]()
+
+
+def _plain(value: Any) -> Any:
+    return "x".join(map(str, value)) if isinstance(value, tuple) else value

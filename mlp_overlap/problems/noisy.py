@@ -1,0 +1,83 @@
+"""Any problem with irrelevant features and wrong labels added, its posterior still exact."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from mlp_overlap.arrays import FloatArray, IntArray
+from mlp_overlap.errors import InputError
+from mlp_overlap.problems.problem import MAX_FEATURES, Estimate, Problem
+
+
+class NoisyProblem(Problem):
+    """Append `irrelevant_features` standard normal inputs to `problem`, and corrupt its labels.
+
+    With probability `label_noise`, a label is replaced by one of the other classes.
+    """
+
+    def __init__(
+        self, problem: Problem, irrelevant_features: int = 0, label_noise: float = 0.0
+    ) -> None:
+        self._stray, self._kept = flip_rates(label_noise, problem.n_classes)
+        room = MAX_FEATURES - problem.n_features
+        if irrelevant_features not in range(room + 1):
+            raise InputError(
+                f"irrelevant_features must be between 0 and {room}, not {irrelevant_features}."
+            )
+        self.problem, self.label_noise = problem, float(label_noise)
+        self.irrelevant_features = int(irrelevant_features)
+        self.name = f"noisy {problem.name}"
+        self.n_features = problem.n_features + self.irrelevant_features
+        self.priors = self._stray + self._kept * problem.priors
+
+    @property
+    def stream(self) -> int:
+        # The clean problem's points, so that the effect of noise is a paired comparison.
+        return self.problem.stream
+
+    @property
+    def values_per_row(self) -> int:
+        return self.problem.values_per_row + self.irrelevant_features
+
+    def draw(self, n_samples: int, rng: np.random.Generator) -> tuple[FloatArray, IntArray]:
+        x, y = self.problem.draw(n_samples, rng)
+        flipped = rng.random(n_samples) < self.label_noise
+        y = (y + flipped * rng.integers(1, self.n_classes, n_samples)) % self.n_classes
+        return np.hstack([x, rng.standard_normal((n_samples, self.irrelevant_features))]), y
+
+    def log_joint(self, x: FloatArray) -> FloatArray:
+        relevant, noise = np.hsplit(x, [self.problem.n_features])
+        joint = self.problem.log_joint(relevant)
+        if self.label_noise:
+            largest = joint.max(axis=0)
+            clean = np.exp(joint - largest)
+            joint = largest + np.log(self._stray * clean.sum(axis=0) + self._kept * clean)
+        log_noise: FloatArray = -(noise**2 + math.log(2 * math.pi)).sum(axis=1) / 2
+        return joint + log_noise
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kind": "noisy",
+            "problem": self.problem.to_dict(),
+            "irrelevant_features": self.irrelevant_features,
+            "label_noise": self.label_noise,
+        }
+
+    def _find_bayes_error(self) -> Estimate:
+        return Estimate(
+            self.label_noise + self._kept * self.problem.bayes_error,
+            self._kept * self.problem.bayes_error_se,
+        )
+
+
+def flip_rates(label_noise: float, n_classes: int) -> tuple[float, float]:
+    """Return (stray, kept): label noise turns a probability p into stray + kept·p."""
+    limit = 1 - 1 / n_classes
+    if not 0 <= label_noise < limit:
+        raise InputError(
+            f"label_noise must be at least 0 and below {limit:.4g} for {n_classes} classes, "
+            f"not {label_noise:g}."
+        )
+    stray = label_noise / (n_classes - 1)
+    return stray, 1 - label_noise - stray
