@@ -1,0 +1,26 @@
+"""How large a table may be, and how small a class."""
+
+from mlp_overlap.errors import InputError
+
+MAX_BYTES = 2_000_000_000
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 100_000_000
+MAX_CLASSES = 100
+MAX_KEPT_CATEGORIES = 1_000
+
+# One each for training, validation and test. It counts groups where rows are grouped.
+MIN_CLASS_SIZE = 3
+
+
+def check_shape(n_rows: int, n_columns: int) -> None:
+    """Refuse a table that is past a limit, before its cells are read."""
+    for count, limit, what in (
+        (n_rows, MAX_ROWS, "rows"),
+        (n_columns, MAX_COLUMNS, "columns"),
+        (n_rows * n_columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(
+                f"The table has {count:,} {what} and the limit is {limit:,}. Use a part of it."
+            )
