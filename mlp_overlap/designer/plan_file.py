@@ -7,6 +7,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import charset_normalizer
+
 from mlp_overlap.designer.draft import Draft, Keys, draft_of, with_draft
 from mlp_overlap.designer.examples import EXAMPLES
 from mlp_overlap.designer.splicing import splice
@@ -52,7 +54,7 @@ class PlanFile:
         settings_of(validate(parse_plan(text, str(self.path))))
         self.require_writable()
         try:
-            _write_whole(self.path.resolve(), text)
+            _write_whole(self.path.resolve(), text.encode(self._encoding()))
         except OSError as error:
             raise InputError(f"{self.path} cannot be written: {error.strerror}.") from None
 
@@ -71,13 +73,18 @@ class PlanFile:
         except OSError as error:
             raise InputError(f"{self.path} cannot be read: {error.strerror}.") from None
 
+    def _encoding(self) -> str:
+        """The one that the text was read in: even a wrong guess then gives the same bytes back."""
+        guess = charset_normalizer.from_path(self.path).best() if self.path.exists() else None
+        return guess.encoding if guess else "utf-8"
 
-def _write_whole(target: Path, text: str) -> None:
+
+def _write_whole(target: Path, content: bytes) -> None:
     """Write beside the target and rename, so that a failure leaves the old file as it was."""
     with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as folder:
         fresh = Path(folder, target.name)
         with fresh.open("wb") as file:
-            file.write(text.encode())
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
