@@ -1,6 +1,7 @@
 """The page, the questions that it may ask, and the guard that turns other pages away."""
 
 import secrets
+import threading
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ _POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ance
 
 def create_app(file: PlanFile) -> Flask:
     app = _guarded_app()
+    saving = threading.Lock()  # Two saves at once would share a temporary file.
 
     @app.get("/")
     def page() -> Response:
@@ -61,7 +63,8 @@ def create_app(file: PlanFile) -> Flask:
 
     @app.post("/api/save")
     def save() -> Json:
-        file.save(_posted_draft())
+        with saving:
+            file.save(_posted_draft())
         return {}
 
     @app.errorhandler(InputError)

@@ -3,12 +3,10 @@
 import os
 import shlex
 import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
-
+from mlp_overlap.decoding import encoding_of
 from mlp_overlap.designer.draft import Draft, Keys, draft_of, with_draft
 from mlp_overlap.designer.examples import EXAMPLES
 from mlp_overlap.designer.splicing import splice
@@ -16,6 +14,7 @@ from mlp_overlap.errors import InputError
 from mlp_overlap.plans import settings_of
 from mlp_overlap.plans.files import parse_plan, read_text
 from mlp_overlap.plans.loading import SHIPPED, validate
+from mlp_overlap.storage import atomic_write
 
 _NEW_PLAN = """\
 # Drawn with `mlp-overlap design`. In the layout, x0 runs right, x1 runs up, and . is empty.
@@ -54,7 +53,7 @@ class PlanFile:
         settings_of(validate(parse_plan(text, str(self.path))))
         self.require_writable()
         try:
-            _write_whole(self.path.resolve(), text.encode(self._encoding()))
+            self._write(text)
         except OSError as error:
             raise InputError(f"{self.path} cannot be written: {error.strerror}.") from None
 
@@ -73,20 +72,11 @@ class PlanFile:
         except OSError as error:
             raise InputError(f"{self.path} cannot be read: {error.strerror}.") from None
 
-    def _encoding(self) -> str:
-        """The one that the text was read in: even a wrong guess then gives the same bytes back."""
-        guess = charset_normalizer.from_path(self.path).best() if self.path.exists() else None
-        return guess.encoding if guess else "utf-8"
-
-
-def _write_whole(target: Path, content: bytes) -> None:
-    """Write beside the target and rename, so that a failure leaves the old file as it was."""
-    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as folder:
-        fresh = Path(folder, target.name)
-        with fresh.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, fresh)
-        fresh.replace(target)
+    def _write(self, text: str) -> None:
+        """Keep the old file's encoding and permissions, and any link that leads to it."""
+        target = self.path.resolve()
+        encoding = encoding_of(target.read_bytes()) if target.exists() else None
+        with atomic_write(target) as file:
+            file.write(text.encode(encoding or "utf-8", "backslashreplace"))  # As YAML escapes.
+            if target.exists():
+                shutil.copymode(target, file.name)

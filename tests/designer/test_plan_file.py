@@ -36,6 +36,7 @@ PLANS = [
     "layout: |\n  01\n  10\n\n# noise\nlabel_noise: [0.01, 0.015]\ncheckpoints:\n  every: 500\n",
     "%YAML 1.1\n---\n  cells: [3x3, 4x4]\n  hidden_units: 2:50\n...\n",
     '# JSON\n{"sigma": [0.1, 0.2],\n "checkpoints": {"every": 500}, "name": "é"}',
+    r'{"name": "\u00e9 in ASCII"}',
 ]
 
 
