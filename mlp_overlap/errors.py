@@ -11,3 +11,19 @@ class InputError(UserError, ValueError):
 
 class TrackingError(UserError):
     """The MLflow store cannot be reached, or refuses what we ask of it."""
+
+
+class UnfinishedError(UserError):
+    """A study stopped with its work saved. `result` is there if only the upload is missing."""
+
+    def __init__(self, message: str, result: object = None) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+class DryRunStop(Exception):
+    """Ends a command once its plan is checked, before it trains or logs anything."""
+
+
+class AlreadyFinishedError(UserError):
+    """There is nothing to resume."""

@@ -41,6 +41,8 @@ class Sizes(NamedTuple):
 class Source(Protocol):
     """Where a setting's replicates come from: a problem, a tracked dataset or a user's table."""
 
+    def __hash__(self) -> int: ...
+
     @property
     def n_features(self) -> int: ...
 
@@ -49,5 +51,9 @@ class Source(Protocol):
 
     @property
     def sizes(self) -> Sizes: ...
+
+    @property
+    def ragged(self) -> bool:
+        """Whether some replicates have fewer rows than `sizes` says."""
 
     def replicate(self, index: int) -> Replicate: ...

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 from ruamel.yaml import YAML, AliasEvent
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from mlp_overlap.decoding import encoding_of
 from mlp_overlap.errors import InputError
 
 MAX_FILE_BYTES = 2_000_000
@@ -18,10 +18,11 @@ MAX_FILE_BYTES = 2_000_000
 def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is past the limit of {MAX_FILE_BYTES:,} bytes for a plan.")
-    decoded = charset_normalizer.from_path(path).best()
-    if decoded is None:
+    raw = path.read_bytes()
+    encoding = encoding_of(raw)
+    if encoding is None:
         raise InputError(f"{path} is not a text file.")
-    return str(decoded)
+    return raw.decode(encoding, errors="replace")
 
 
 def plain_key(key: object) -> str:

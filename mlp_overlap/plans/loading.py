@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from mlp_overlap.errors import InputError
 from mlp_overlap.plans.files import parse_plan, read_text
 from mlp_overlap.plans.plan import FORMAT, OVERLAP_KEYS, PROBLEM_KEYS, RANDOM_LAYOUT_KEYS, Plan
-from mlp_overlap.problems import GridProblem, MixtureProblem, NoisyProblem, Problem
+from mlp_overlap.problems import NAMED, GridProblem, MixtureProblem, NoisyProblem, Problem
 
 PlanLike = str | os.PathLike[str] | Mapping[str, Any] | Plan
 
@@ -87,9 +87,11 @@ def _keys_of_problem(problem: Problem) -> dict[str, Any]:
     if isinstance(problem, NoisyProblem) and not isinstance(problem.problem, NoisyProblem):
         noise = {key: keys[key] for key in ("irrelevant_features", "label_noise")}
         return _keys_of_problem(problem.problem) | noise
+    if problem.name in NAMED and keys == NAMED[problem.name]().to_dict():
+        return {"problem": problem.name}
     if isinstance(problem, MixtureProblem):
         keys["spreads"] = keys.pop("sigma")
         del keys["name"]
-    elif not isinstance(problem, GridProblem) and keys != {"kind": "waveform"}:
+    elif not isinstance(problem, GridProblem):
         raise InputError(f"problem: a plan cannot describe {problem!r}.")
     return {"problem": keys.pop("kind"), **keys}

@@ -1,4 +1,4 @@
-"""Every field of a plan, with its default and what it means."""
+"""Every field of a plan, with its default. `docs/plans.md` says what each means."""
 
 import math
 from typing import Annotated, Any, Literal, Self
@@ -36,29 +36,16 @@ class Plan(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True)
 
-    format: f.Whole = Field(FORMAT, description="The version of the plan format.")
-    name: str = Field(
-        "default", min_length=1, max_length=100, coerce_numbers_to_str=True,
-        description="What the study is called in MLflow.",
-    )  # fmt: skip
+    format: f.Whole = FORMAT
+    name: str = Field("default", min_length=1, max_length=100, coerce_numbers_to_str=True)
 
-    problem: f.Word[ProblemKind] = Field(
-        "grid", description="grid, mixture, waveform, twonorm, ringnorm or ripley."
-    )
-    bayes_error: f.Factor[f.Positive] | None = Field(
-        None, description="Overlaps as Bayes errors, such as 0.1,0.3. Sigma is solved for."
-    )
-    sigma: f.Factor[f.Positive] | None = Field(
-        None, description="Overlaps as the standard deviation of each prototype."
-    )
-    cells: f.Grids | None = Field(None, description="Cells on each axis of a grid, such as 4x4.")
-    classes: Annotated[f.Whole, Field(ge=2, le=MAX_CLASSES)] | None = Field(
-        None, description="Classes of a grid."
-    )
-    empty_cells: f.Natural | None = Field(None, description="Empty cells of a random layout.")
-    layout_seed: f.Factor[f.Seed] | None = Field(
-        None, description="Seeds of random layouts. Several are pooled in one verdict."
-    )
+    problem: f.Word[ProblemKind] = "grid"
+    bayes_error: f.Factor[f.Positive] | None = None
+    sigma: f.Factor[f.Positive] | None = None
+    cells: f.Grids | None = None
+    classes: Annotated[f.Whole, Field(ge=2, le=MAX_CLASSES)] | None = None
+    empty_cells: f.Natural | None = None
+    layout_seed: f.Factor[f.Seed] | None = None
     layout: f.Layout | None = None
     prototypes: tuple[f.Values[f.Whole], ...] | None = None
     bounds: tuple[f.Real | tuple[f.Real, f.Real], ...] | None = None
@@ -66,53 +53,29 @@ class Plan(BaseModel):
     labels: f.Values[f.Natural] | None = None
     weights: f.Values[f.Positive] | None = None
     spreads: f.Values[f.Positive] | None = None
-    irrelevant_features: f.Factor[f.Natural] = Field(
-        (0,), description="Extra inputs that are pure noise."
-    )
-    label_noise: f.Factor[Annotated[f.Real, Field(ge=0, lt=1)]] = Field(
-        (0.0,), description="Share of labels replaced by another class."
-    )
+    irrelevant_features: f.Factor[f.Natural] = (0,)
+    label_noise: f.Factor[Annotated[f.Real, Field(ge=0, lt=1)]] = (0.0,)
 
-    replicates: Annotated[f.Count, Field(le=10_000)] = Field(
-        40, description="Independent draws of the samples and initial weights."
-    )
-    train_size: f.Factor[Annotated[f.Whole, Field(ge=2)]] = Field(
-        (500,), description="Training points of each replicate."
-    )
-    val_size: f.Count = Field(250, description="Validation points, which guide every choice.")
-    test_size: f.Count = Field(5000, description="Test points, which guide none.")
+    replicates: Annotated[f.Count, Field(le=10_000)] = 40
+    train_size: f.Factor[Annotated[f.Whole, Field(ge=2)]] = (500,)
+    val_size: f.Count = 250
+    test_size: f.Count = 5000
     shared_test: bool = False
-    seed: f.Seed = Field(0, description="Seed of the samples, the weights and the search.")
+    seed: f.Seed = 0
 
-    hidden_units: f.Widths = Field(
-        f.WidthRange(2, 50), description="Widths to try, such as 2,5,50, or a range such as 2:50."
-    )
-    trials: Annotated[f.Whole, Field(ge=2, le=200)] = Field(
-        10, description="Distinct widths to train from a range."
-    )
-    epochs: f.Epoch = Field(3000, description="Passes over the training sample.")
-    checkpoints: f.Checkpoints = Field(
-        f.Schedule(count=20), description="A count (log-spaced), a list of epochs, or every:N."
-    )
+    hidden_units: f.Widths = f.WidthRange(2, 50)
+    trials: Annotated[f.Whole, Field(ge=2, le=200)] = 10
+    epochs: f.Epoch = 3000
+    checkpoints: f.Checkpoints = f.Schedule(count=20)
 
-    activation: f.Word[f.Activation] = Field("sigmoid", description="sigmoid, tanh or relu.")
-    loss: f.Word[f.Loss] = Field(
-        "cross_entropy", description="cross_entropy (softmax outputs) or squared_error (sigmoid)."
-    )
-    init_scale: f.Factor[f.InitScale] = Field(
-        ("glorot",), description="glorot, or a for initial weights uniform on ±a."
-    )
-    optimizer: f.Factor[f.Word[f.Optimizer]] = Field(
-        ("adam",), description="adam, momentum or sgd."
-    )
-    learning_rate: f.Factor[f.Positive] = Field((0.02,), description="The optimizer's step size.")
-    momentum: Annotated[f.Real, Field(ge=0, lt=1)] = Field(
-        0.9, description="Used by the optimizer momentum."
-    )
-    weight_decay: f.Factor[Annotated[f.Real, Field(ge=0)]] = Field(
-        (0.0,), description="Decoupled weight decay, as in Keras."
-    )
-    batch_size: f.BatchSize = Field("full", description="full, or the rows of a mini-batch.")
+    activation: f.Word[f.Activation] = "sigmoid"
+    loss: f.Word[f.Loss] = "cross_entropy"
+    init_scale: f.Factor[f.InitScale] = ("glorot",)
+    optimizer: f.Factor[f.Word[f.Optimizer]] = ("adam",)
+    learning_rate: f.Factor[f.Positive] = (0.02,)
+    momentum: Annotated[f.Real, Field(ge=0, lt=1)] = 0.9
+    weight_decay: f.Factor[Annotated[f.Real, Field(ge=0)]] = (0.0,)
+    batch_size: f.BatchSize = "full"
 
     @property
     def checkpoint_epochs(self) -> tuple[int, ...]:

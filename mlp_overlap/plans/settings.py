@@ -60,7 +60,7 @@ def settings_of(plan: Plan, source: Source | None = None) -> tuple[Setting, ...]
 
     Settings that differ only in their recipe share one source, and so their samples.
     """
-    cells = list(_cells(plan))
+    cells = list(cells_of(plan))
     if source:
         check_size(plan, len(cells), source.n_features, source.n_classes, source.sizes)
     sources = [source] * len(cells) if source else _draws(plan, cells)
@@ -77,7 +77,7 @@ def settings_of(plan: Plan, source: Source | None = None) -> tuple[Setting, ...]
 
 def problem_of(plan: Plan, cell: Cell | None = None) -> Problem:
     """Build the problem of one cell of the plan, by default the first."""
-    cell = cell or next(_cells(plan))
+    cell = cell or next(cells_of(plan))
     wanted, label_noise = cell.get("bayes_error"), cell["label_noise"]
     if wanted is not None and label_noise:
         # The plan's Bayes error is that of the problem as trained on, label noise included.
@@ -98,7 +98,7 @@ def problem_of(plan: Plan, cell: Cell | None = None) -> Problem:
 
 def layout_of(plan: Plan, cell: Cell | None = None) -> IntArray:
     """Return the layout of one cell of a grid plan, by default the first."""
-    cell = cell or next(_cells(plan))
+    cell = cell or next(cells_of(plan))
     if plan.layout is not None:
         layout = layouts.checked_layout(plan.layout)
         if cell.get("cells", layout.shape) != layout.shape:
@@ -117,7 +117,7 @@ def layout_of(plan: Plan, cell: Cell | None = None) -> IntArray:
     return layout
 
 
-def _cells(plan: Plan) -> Iterator[Cell]:
+def cells_of(plan: Plan) -> Iterator[Cell]:
     factors = plan.factors
     for values in itertools.product(*factors.values()):
         yield dict(zip(factors, values, strict=True))

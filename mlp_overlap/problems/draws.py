@@ -28,6 +28,7 @@ class Draws:
     replicates: int
     shared_test: bool = False
     stored: pd.DataFrame | None = None
+    ragged = False
 
     @property
     def n_features(self) -> int:

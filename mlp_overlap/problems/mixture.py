@@ -85,6 +85,9 @@ class MixtureProblem(Problem):
             key: getattr(self, key).tolist() for key in arrays
         }
 
+    def _identity(self) -> object:
+        return self.labels.tolist(), [f"{v:.4g}" for v in (self.means / self.sigma[:, None]).flat]
+
     def _solve_sigma(self, wanted: float) -> float:
         unit = float(np.ptp(self.means, axis=0).max()) or 1.0
 

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-import chardet
 import clevercsv
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mlp_overlap.decoding import encoding_of
 from mlp_overlap.errors import InputError
 from mlp_overlap.tables.header import Header, find_header
-from mlp_overlap.tables.limits import MAX_BYTES, check_shape
+from mlp_overlap.tables.limits import check_shape
 from mlp_overlap.tables.sheet import Sheet, name_columns
 from mlp_overlap.tables.spelling import TEXT, tidy
 from mlp_overlap.tables.table import LeftOut
@@ -24,8 +24,6 @@ from mlp_overlap.tables.wording import counted, places, quoted
 Record = tuple[int, list[str]]  # The line that a row starts on, and its cells.
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-# A table has too few words to tell one legacy code page from another, so only one is offered.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _HEAD_ROWS = 200
 _SAMPLE_CHARACTERS = 20_000
 _BATCH_CELLS = 500_000
@@ -34,7 +32,7 @@ _BATCH_CELLS = 500_000
 def read_delimited(path: Path, target: str | int) -> Sheet:
     """Read a text file's cells as text, under the header that holds `target` if it has one."""
     raw = path.read_bytes()
-    encoding = chardet.detect(raw, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    encoding = encoding_of(raw)
     if encoding is None:
         raise InputError(f"{path} is not a text or .parquet file. Save it as CSV, in UTF-8.")
     n_lines = max(raw.count(b"\n"), raw.count(b"\r")) - 1
