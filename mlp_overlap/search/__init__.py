@@ -1,0 +1,1 @@
+"""Optuna studies over trained curves, each replicate's choices, and the verdicts."""
