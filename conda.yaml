@@ -1,0 +1,31 @@
+name: mlp-overlap
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - mlflow>=3.19,<4
+      - keras>=3.16,<4
+      - tensorflow>=2.22,<3
+      - optuna>=5.1,<6
+      - numpy>=2.2
+      - scipy>=1.15
+      - pandas>=2.3
+      - pyarrow>=20
+      - scikit-learn>=1.7
+      - pydantic>=2.12,<3
+      - ruamel.yaml>=0.18.10
+      - cyclopts>=5.11,<6
+      - rich>=14
+      - plotly>=7.3,<8
+      - matplotlib>=3.10
+      - jinja2>=3.1
+      - filelock>=3.18
+      - platformdirs>=4.3
+      - chardet>=7.8
+      - clevercsv>=0.8.5
+      - flask>=3.1
+      - joblib>=1.4
+      - threadpoolctl>=3.5
+      - .

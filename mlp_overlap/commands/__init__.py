@@ -1,0 +1,1 @@
+"""What each command does. They wire together the layers below."""

@@ -1,0 +1,114 @@
+"""Train one width on one setting, and log its model."""
+
+from functools import partial
+from typing import Any
+
+from mlp_overlap.commands.request import Request, Workbench
+from mlp_overlap.commands.results import TrainResult
+from mlp_overlap.errors import InputError
+from mlp_overlap.networks.task import Task
+from mlp_overlap.plans import Plan, PlanLike, Setting, load_plan, settings_of
+from mlp_overlap.plans.loading import SHIPPED, keys_of
+from mlp_overlap.plans.plan import PROBLEM_KEYS
+from mlp_overlap.plans.settings import cells_of
+from mlp_overlap.tracking.curves import LiveCurve, best_of, mean_curves
+from mlp_overlap.tracking.datasets import Tracked, fetch
+from mlp_overlap.tracking.records import Record, points
+
+_DATA_KEYS = PROBLEM_KEYS | {
+    *("problem", "irrelevant_features", "label_noise"),
+    *("train_size", "val_size", "test_size", "shared_test"),
+}
+
+
+def train(
+    plan: PlanLike | None = None,
+    *,
+    dataset: str | None = None,
+    setting: int | None = None,
+    shrink: bool | None = None,
+    **options: Any,
+) -> TrainResult:
+    """Train a plan's largest width on one of its settings, or on the rows that a run tracked.
+
+    It trains one replicate unless `replicates` or a plan of your own says more. The model is the
+    first replicate's, at its lowest `val_loss`.
+    """
+    own = {"dataset": dataset, "setting": setting if dataset else None, "shrink": shrink}
+    with Request("train", options, **own) as request:
+        whole = request.plan(plan)
+        if not _says_how_many(request, plan):
+            whole = load_plan(whole, replicates=1)
+        if "hidden_units" in request.overrides and whole.n_widths > 1:
+            raise InputError("hidden_units must be one width for train. To compare, use sweep.")
+        tracked = None
+        if run_id := request.arguments.get("dataset"):
+            tracked = fetch(request.store, run_id, request.arguments.get("setting"))
+            whole, setting = _on_dataset(request, whole, tracked), None
+        resolved = _narrowed(request, whole, setting)
+        settings = settings_of(resolved, tracked.draws if tracked else None)
+        with request.open(resolved, settings, curves=1) as bench:
+            if tracked:
+                bench.datasets.adopt(tracked.draws, tracked.dataset)
+            return bench.study.finish(_train(bench, resolved, settings[0]))
+
+
+def _train(bench: Workbench, plan: Plan, setting: Setting) -> TrainResult:
+    from mlp_overlap.tracking.models import save_keras  # Imports TensorFlow.
+
+    study = bench.study
+    task = Task.of(plan, setting, plan.largest_width)
+    with bench.progress.bar("Training"):
+        bench.trainer.request(task, LiveCurve(study, task))
+        bench.datasets.link(setting.source)
+        (curve,) = bench.trainer.finished()
+    measures, metrics = curve.frame(), best_of(curve) | {"bayes_error": setting.bayes_error or 0.0}
+    with study.artifact("measures.parquet") as file:
+        measures.to_parquet(file, index=False)
+    network = curve.best_network()
+    model_uri = study.log_model(partial(save_keras, network)) if network.is_finite else None
+    study.log(Record(metrics=mean_curves(curve) + points(metrics)))
+    return TrainResult(
+        study.run_id, plan, study.url, study.store.ui_command, measures, metrics, model_uri
+    )
+
+
+def _says_how_many(request: Request, plan: PlanLike | None) -> bool:
+    if plan is None or plan in SHIPPED:
+        return "replicates" in request.overrides or (plan is None and bool(request.options.resume))
+    return "replicates" in request.overrides or "replicates" in keys_of(plan)
+
+
+def _narrowed(request: Request, plan: Plan, setting: int | None) -> Plan:
+    """Cut a plan down to one setting and one width."""
+    cells = list(cells_of(plan))
+    if setting is None and (listed := set(plan.varied) & set(request.overrides)):
+        raise InputError(f"{min(listed)} must be one value for train, unless setting picks one.")
+    if setting is not None and not 0 <= setting < len(cells):
+        raise InputError(f"setting must be between 0 and {len(cells) - 1}, not {setting}.")
+    chosen = {name: cells[setting or 0][name] for name in plan.varied}
+    if chosen and setting is None:
+        values = ", ".join(f"{name} {value}" for name, value in chosen.items())
+        request.progress.note(
+            f"The plan has {len(cells)} settings. Training the first ({values}); --setting picks "
+            "another."
+        )
+    return load_plan(plan, hidden_units=plan.largest_width, **chosen)
+
+
+def _on_dataset(request: Request, plan: Plan, tracked: Tracked) -> Plan:
+    """Describe the dataset's rows in the plan, so that the logged plan tells the truth."""
+    draws = tracked.draws
+    if clash := _DATA_KEYS & set(request.overrides):
+        raise InputError(f"{min(clash)} cannot be given with dataset, whose rows are fixed.")
+    if plan.replicates > draws.replicates:
+        raise InputError(
+            f"replicates is {plan.replicates}, but the dataset has {draws.replicates}."
+        )
+    return load_plan(
+        {key: value for key, value in plan.to_dict().items() if key not in _DATA_KEYS},
+        problem=draws.problem,
+        **{f"{split}_size": size for split, size in draws.sizes._asdict().items()},
+        shared_test=draws.shared_test,
+        seed=request.overrides.get("seed", plan.seed if request.options.resume else draws.seed),
+    )

@@ -1,0 +1,93 @@
+"""Ask any logged model for its answers, and score them against a problem's posterior."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mlp_overlap.arrays import IntArray
+from mlp_overlap.errors import InputError
+from mlp_overlap.measures.outputs import as_probabilities, check_outputs
+from mlp_overlap.measures.scores import Scorer, one_hot
+from mlp_overlap.problems import Problem, problem_from_dict
+
+
+def score_model(model: Any, dataset: Any, config: Mapping[str, Any]) -> dict[str, float]:
+    given = config["problem"]
+    problem = given if isinstance(given, Problem) else problem_from_dict(given)
+    data = _inputs(dataset.features_data, problem)
+    labels = _classes(dataset.labels_data, problem, "targets")
+    scorer = Scorer(one_hot(labels, problem.n_classes), problem.posterior(data).T)
+
+    answers = dataset.predictions_data if model is None else _answers(model, data, problem)
+    answers = np.asarray(answers).reshape(len(labels), -1)
+    if answers.dtype.kind == "f" and not np.isfinite(answers).all():
+        raise InputError("The model's outputs hold NaN or infinity.")
+    if answers.shape[1] == 1 and (answers.dtype.kind != "f" or not (answers % 1).any()):
+        predicted = _classes(answers, problem, "The model's predictions")
+        scores = scorer.score_classes(one_hot(predicted, problem.n_classes))
+    else:
+        outputs = answers.astype(float)
+        scores = scorer.score(
+            as_probabilities(outputs, problem.n_classes, config.get("from_logits"))
+        )
+    return {key: float(value) for key, value in scores.items()} | {
+        "bayes_error": problem.bayes_error
+    }
+
+
+def _inputs(data: Any, problem: Problem) -> Any:
+    """Take the inputs out of a tracked dataset's table, which also holds the answers."""
+    names = [f"x{axis}" for axis in range(problem.n_features)]
+    if isinstance(data, pd.DataFrame) and {*names, "posterior_0"} <= set(data.columns):
+        return data[names]
+    if (columns := np.shape(data)[-1]) != problem.n_features:
+        raise InputError(
+            f"The data has {columns} inputs, but the problem has {problem.n_features}."
+        )
+    return data
+
+
+def _classes(values: Any, problem: Problem, what: str) -> IntArray:
+    flat = np.ravel(values)
+    if strange := set(flat.tolist()) - set(range(problem.n_classes)):
+        raise InputError(
+            f"{what} hold {strange.pop()!r}, but the classes are 0 to {problem.n_classes - 1}."
+        )
+    return flat.astype(int)
+
+
+def _answers(model: Any, data: Any, problem: Problem) -> Any:
+    """Prefer probabilities, which scikit-learn's models give only when asked by name."""
+    raw = _raw_model(model)
+    schema = model.metadata.get_input_schema() if getattr(model, "metadata", None) else None
+    tensor = schema.inputs[0] if schema and schema.is_tensor_spec() else None
+    expected = (
+        getattr(raw, "n_features_in_", None)
+        or getattr(raw, "input_shape", [None])[-1]
+        or (tensor.shape[-1] if tensor else len(schema.inputs) if schema else None)
+    )
+    if expected not in {None, -1, problem.n_features}:
+        raise InputError(
+            f"The model takes {expected} inputs, but the problem has {problem.n_features}."
+        )
+    if hasattr(raw, "predict_proba") and hasattr(raw, "classes_"):
+        check_outputs(len(raw.classes_), problem.n_classes)
+        known = _classes(raw.classes_, problem, "The model's classes")
+        return raw.predict_proba(data)[:, known.argsort()]
+    if tensor:
+        data = np.asarray(data, tensor.type)
+    elif schema and not isinstance(data, pd.DataFrame):
+        data = pd.DataFrame(data, columns=schema.input_names())
+    answers = model.predict(data)
+    if isinstance(answers, pd.DataFrame) and "prediction" in answers and answers.shape[1] > 1:
+        return answers.drop(columns="prediction")
+    return answers
+
+
+def _raw_model(model: Any) -> Any:
+    try:
+        return model.get_raw_model()
+    except (AttributeError, NotImplementedError):
+        return None

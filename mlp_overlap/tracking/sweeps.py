@@ -1,0 +1,67 @@
+"""A comparison as MLflow runs and artifacts."""
+
+import pandas as pd
+
+from mlp_overlap.networks.task import MEASURES
+from mlp_overlap.search import wording
+from mlp_overlap.search.comparison import Comparison
+from mlp_overlap.search.studies import STRATEGIES
+from mlp_overlap.tracking.curves import curve_key
+from mlp_overlap.tracking.records import DESCRIPTION, Record, points
+from mlp_overlap.tracking.study import Study
+
+
+def log_trials(study: Study, trials: pd.DataFrame) -> None:
+    """Tag each curve of one setting with the numbers of the Optuna trials that it served."""
+    for (setting, width), served in trials.groupby(["setting", "hidden_units"]):
+        tags = {
+            f"mlp_overlap.trials.{strategy}": _spans(numbers.tolist())
+            for strategy, numbers in served.groupby("strategy")["number"]
+        }
+        study.add_to_run(curve_key(setting, width), Record(tags=tags))
+
+
+def log_comparison(study: Study, comparison: Comparison) -> None:
+    with study.artifact("measures.parquet") as file:
+        comparison.measures.to_parquet(file, index=False)
+    for name in ("choices", "verdicts", "pooled", "baselines", "trials"):
+        if (table := getattr(comparison, name)) is not None:
+            study.log_text(f"{name}.csv", table.to_csv(index=False))
+    for strategy in STRATEGIES:
+        record = _strategy_record(comparison, strategy)
+        study.log_run(strategy, strategy, "strategy", record, nested=False)
+
+    overall = comparison.overall
+    scores = {f"{name}_{comparison.score}": overall[name] for name in STRATEGIES}
+    counts = ("difference", "ci_low", "ci_high", "diverged", "stalled")
+    tags = {
+        "mlp_overlap.verdict": comparison.headline.winner,
+        DESCRIPTION: "\n\n".join([wording.headline(comparison), *wording.caveats(comparison)]),
+    }
+    study.log(Record(tags=tags, metrics=points(scores | {key: overall[key] for key in counts})))
+
+
+def _strategy_record(comparison: Comparison, strategy: str) -> Record:
+    """One step for each setting: its numeric factors, and the means of what was chosen."""
+    choices = comparison.choices[comparison.choices["strategy"] == strategy]
+    columns = ["hidden_units", "epoch", *MEASURES, "oracle_test_error", "oracle_excess_error"]
+    means = choices.filter(columns).groupby(choices["setting"]).mean()
+    chosen = means.rename(columns={"epoch": "epochs"}).to_dict("index")
+    metrics = (
+        point
+        for setting in comparison.settings
+        for point in points(
+            {name: value for name, value in setting.factors.items() if not isinstance(value, str)}
+            | {"bayes_error": setting.bayes_error}
+            | chosen.get(setting.index, {}),
+            step=setting.index,
+        )
+    )
+    return Record(params={"strategy": strategy}, metrics=tuple(metrics))
+
+
+def _spans(numbers: list[int]) -> str:
+    """Write [0, 1, 2, 7] as `0-2, 7`."""
+    starts = [n for n in numbers if n - 1 not in numbers]
+    ends = [n for n in numbers if n + 1 not in numbers]
+    return ", ".join(f"{a}-{b}" if b > a else str(a) for a, b in zip(starts, ends, strict=True))
