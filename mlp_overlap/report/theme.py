@@ -1,0 +1,83 @@
+"""The colours, names and Plotly layout that every figure shares."""
+
+from collections.abc import Mapping
+from typing import Any
+
+Spec = dict[str, Any]  # A Plotly trace or layout as plain data, which skips its slow validation.
+
+INK, MUTED, GRID = "#1c2430", "#5d6877", "#e7eaef"
+FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"
+
+# Okabe and Ito's colours, which stay apart under every common colour blindness.
+STRATEGY_COLOURS = {"size": "#d55e00", "duration": "#0072b2", "joint": "#009e73"}
+STRATEGY_SYMBOLS = {"size": "square", "duration": "circle", "joint": "diamond"}
+# Paul Tol's muted colours, so that no class or width is mistaken for a strategy.
+PALETTE = (
+    *("#332288", "#ddaa33", "#cc6677", "#88ccee", "#117733"),
+    *("#aa4499", "#44aa99", "#882255", "#999933", "#777777"),
+)
+
+TITLES = {
+    "bayes_error": "Bayes error (%)",
+    "excess_error": "Excess error (points)",
+    "test_error": "Test error (%)",
+    "train_error": "Training error (%)",
+    "balanced_error": "Balanced error (%)",
+    "posterior_distance": "Posterior distance",
+    "log_loss": "Log loss (nats)",
+    "train_loss": "Training loss",
+    "val_loss": "Validation loss",
+    "hidden_units": "Hidden units",
+    "epoch": "Epochs",
+    "train_size": "Training samples",
+}
+
+LAYOUT: Spec = {
+    "font": {"family": FONT, "size": 12, "color": INK},
+    "colorway": PALETTE,
+    "margin": {"l": 56, "r": 12, "t": 8, "b": 44},
+    "paper_bgcolor": "white",
+    "plot_bgcolor": "white",
+    "hovermode": "closest",
+    "hoverlabel": {"bgcolor": "white", "font": {"family": FONT, "color": INK}},
+    "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+    **{
+        name: {
+            "gridcolor": GRID,
+            "linecolor": "#b9c0ca",
+            "zerolinecolor": "#b9c0ca",
+            "automargin": True,
+            "tickfont": {"color": MUTED},
+            "title": {"standoff": 8},
+        }
+        for name in ("xaxis", "yaxis")
+    },
+}
+
+
+def title_of(name: str) -> str:
+    """Name a measure or a factor for an axis, with its unit."""
+    return TITLES.get(name, name.replace("_", " ").capitalize())
+
+
+def scale_of(name: str) -> int:
+    """Errors are stored as fractions, and shown in percent."""
+    return 100 if name.endswith("_error") else 1
+
+
+def colour_of(position: int) -> str:
+    return PALETTE[position % len(PALETTE)]
+
+
+def faded(colour: str, alpha: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{alpha})"
+
+
+def axis(title: str, log: bool = False, **more: Any) -> Spec:
+    return {"title": {"text": title}, **({"type": "log", "dtick": 1} if log else {}), **more}
+
+
+def axes(x: Mapping[str, Any], y: Mapping[str, Any], **more: Any) -> Spec:
+    """Make a figure's layout from two of `axis`. The page adds `LAYOUT` underneath."""
+    return {"xaxis": x, "yaxis": y, **more}
