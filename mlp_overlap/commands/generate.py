@@ -8,6 +8,7 @@ import pandas as pd
 from mlp_overlap.commands.request import Request
 from mlp_overlap.commands.results import GenerateResult
 from mlp_overlap.plans import PlanLike, settings_of
+from mlp_overlap.tracking.pictures import log_sample_pictures
 from mlp_overlap.tracking.records import Record, points
 
 
@@ -29,6 +30,7 @@ def generate(plan: PlanLike | None = None, **options: Any) -> GenerateResult:
                 bench.progress.update(len(rows) / len(settings))
             overlaps = (points({"bayes_error": s.bayes_error}, s.index) for s in settings)
             study.log(Record(metrics=sum(overlaps, ())))
+            log_sample_pictures(study, settings)
             return study.finish(
                 GenerateResult(
                     study.run_id, resolved, study.url, study.store.ui_command, pd.DataFrame(rows)

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from mlp_overlap.plans import Plan
+from mlp_overlap.report import notebook
 from mlp_overlap.search import wording
 from mlp_overlap.search.comparison import Comparison
+from mlp_overlap.tracking.links import Urls
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +32,13 @@ class Result:
             block if isinstance(block, str) else block.to_string(index=False)
             for block in self.blocks()
         )
+
+    def _repr_html_(self) -> str:
+        start = [f"Start the MLflow UI: {self.ui_command}"] if self.ui_command else []
+        return notebook.fragment([*self.blocks(), *start], self.links(), self._picture())
+
+    def _picture(self) -> bytes | None:
+        return None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,6 +76,7 @@ class SweepResult(Result):
     """The tables of a sweep. That of a user's table also has a model."""
 
     comparison: Comparison
+    urls: Urls
     model_uri: str | None = None
     notes: tuple[str, ...] = field(default=())
 
@@ -74,6 +84,11 @@ class SweepResult(Result):
     def verdict(self) -> str:
         """The headline, in words."""
         return wording.headline(self.comparison)
+
+    @property
+    def comparison_url(self) -> str:
+        """Opens MLflow's charts on the strategies."""
+        return self.urls.comparison
 
     @property
     def verdicts(self) -> pd.DataFrame:
@@ -97,3 +112,15 @@ class SweepResult(Result):
             *wording.caveats(self.comparison),
             *self.notes,
         ]
+
+    def links(self) -> dict[str, str]:
+        return {
+            "Compare strategies": self.urls.comparison,
+            "Learning curves": self.urls.curves,
+            "Report": self.urls.report,
+        }
+
+    def _picture(self) -> bytes:
+        from mlp_overlap.report.pictures import headline_picture, png  # Imports Matplotlib.
+
+        return png(headline_picture(self.comparison))

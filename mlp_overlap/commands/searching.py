@@ -11,10 +11,14 @@ from mlp_overlap.commands.results import SweepResult
 from mlp_overlap.errors import InputError
 from mlp_overlap.networks.task import Task
 from mlp_overlap.plans import Plan, Setting
+from mlp_overlap.report.sweep import sweep_report
 from mlp_overlap.search.comparison import Comparison
 from mlp_overlap.search.journal import MemoryJournal
 from mlp_overlap.search.studies import Search
 from mlp_overlap.tracking.curves import log_curve
+from mlp_overlap.tracking.descriptions import REPORT
+from mlp_overlap.tracking.links import log_links
+from mlp_overlap.tracking.pictures import log_headline_picture
 from mlp_overlap.tracking.sweeps import log_comparison, log_trials
 
 
@@ -58,13 +62,20 @@ def run_search(
     return _in_order(frames), _in_order(trials)
 
 
-def publish(bench: Workbench, comparison: Comparison, **extras: Any) -> SweepResult:
+def publish(
+    bench: Workbench,
+    comparison: Comparison,
+    model_uri: str | None = None,
+    notes: Sequence[str] = (),
+) -> SweepResult:
+    """Log the tables, the report and the links, and wait until the server has them."""
     study = bench.study
     log_comparison(study, comparison)
-    result = SweepResult(
-        study.run_id, comparison.plan, study.url, study.store.ui_command, comparison, **extras
-    )
-    return study.finish(result)
+    study.log_text(REPORT, sweep_report(comparison, bench.trainer.curve, notes))
+    log_headline_picture(study, comparison)
+    urls = log_links(study, comparison, notes)
+    run = study.run_id, comparison.plan, study.url, study.store.ui_command
+    return study.finish(SweepResult(*run, comparison, urls, model_uri, tuple(notes)))
 
 
 def _in_order(frames: dict[Any, pd.DataFrame]) -> pd.DataFrame:

@@ -30,6 +30,7 @@ class Figure:
     layout: Spec
     height: int = 300
     frames: Sequence[Mapping[int, Spec]] = ()
+    width: int = 250  # In a row, it takes a new line rather than be narrower than this.
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,159 @@
 """Still pictures, for the places where a script cannot run."""
 
+import io
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from mlp_overlap.networks.task import Curve
-from mlp_overlap.report.theme import title_of
+from mlp_overlap.plans import Setting
+from mlp_overlap.problems import Problem
+from mlp_overlap.report.geometry import View
+from mlp_overlap.report.theme import (
+    GRID,
+    INK,
+    MUTED,
+    STRATEGY_COLOURS,
+    colour_of,
+    scale_of,
+    title_of,
+)
+from mlp_overlap.report.trends import Trend, thin
+from mlp_overlap.search.comparison import Comparison
+from mlp_overlap.search.studies import STRATEGIES
+
+_WIDTH = 8.6  # Inches: at 100 dots each, the widest picture that fits a run's description.
+_MARKERS = {"size": "s", "duration": "o", "joint": "D"}
+_LEARNED = STRATEGY_COLOURS["duration"]  # `train` stops its one width early.
+_MOST_SAMPLES = 6
+_MOST_TICKS = 8
+
+
+def png(figure: Figure, dpi: int = 100) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=dpi)
+    return buffer.getvalue()
+
+
+def headline_picture(comparison: Comparison) -> Figure:
+    """Each strategy's score, and the paired difference, along the plan's leading factor."""
+    trend, score = Trend(comparison, comparison.settings), comparison.score
+    figure, (levels, gap) = _panels(2)
+    x = np.array(trend.x if trend.is_numeric else range(len(trend.x)), dtype=float)
+
+    def draw(plot: Axes, at: float, intervals: pd.DataFrame, **style: str) -> None:
+        mean, margin = 100 * intervals["mean"], 100 * (intervals["high"] - intervals["mean"])
+        line, beside = ("-", 0.0) if trend.is_numeric else ("none", 0.15 * at)
+        plot.errorbar(x + beside, mean, margin, ls=line, ms=5, elinewidth=1, capsize=2.5, **style)
+
+    for at, name in enumerate(STRATEGIES, start=-1):
+        style = {"label": name, "color": STRATEGY_COLOURS[name], "marker": _MARKERS[name]}
+        draw(levels, at, trend.level(name, score), **style)
+    draw(gap, 0, trend.difference(score), color=INK, marker="o")
+    gap.axhline(0, color=MUTED, linewidth=1)
+    levels.legend(frameon=False)
+    _label(levels, "Error of the chosen network", trend.title, title_of(score))
+    _label(
+        gap, "Advantage of duration, with 95% intervals", trend.title, "size − duration (points)"
+    )
+    for plot in (levels, gap):
+        if trend.is_logarithmic:
+            plot.set_xscale("log")
+        if not trend.is_numeric:
+            plot.set(xticks=x, xticklabels=trend.x, xlim=(-0.5, len(x) - 0.5))
+        elif len(x) <= _MOST_TICKS:
+            plot.set_xticks(x, [f"{value:.4g}" for value in x])
+            plot.minorticks_off()
+    return figure
 
 
 def learning_picture(curve: Curve) -> Figure:
-    figure = Figure()
-    plot = figure.subplots()
+    """The mean curves, with a line at the lowest `val_loss`."""
     means = curve.frame().groupby("epoch").mean()
-    for name in ("train_loss", "val_loss"):
-        plot.semilogx(means[name], label=title_of(name))
-    plot.set(xlabel="Epochs", ylabel="Loss")
-    plot.legend()
+    figure, plots = _panels(3)
+    panels = (
+        ("Loss", "Loss", ["train_loss", "val_loss"]),
+        ("Error", "Error (%)", ["train_error", "test_error"]),
+        ("Distance from the true posterior", "Mean squared difference", ["posterior_distance"]),
+    )
+    for plot, (title, unit, names) in zip(plots, panels, strict=True):
+        for position, name in enumerate(reversed(names)):
+            label = title_of(name).removesuffix(" (%)")
+            plot.plot(scale_of(name) * means[name], ".-", color=colour_of(position), label=label)
+        if len(losses := means["val_loss"].dropna()):
+            plot.axvline(losses.idxmin(), color=_LEARNED, lw=1, label="Lowest validation loss")
+            plot.set_xscale("log")
+        _label(plot, title, "Epochs", unit)
+    plots[1].axhline(100 * (curve.task.setting.bayes_error or 0), c=INK, lw=1, label="Bayes error")
+    for plot in plots[:2]:
+        plot.legend(frameon=False, fontsize=8)
     return figure
+
+
+def boundary_picture(curve: Curve, problem: Problem) -> Figure:
+    """The first replicate's boundary where it was best, and where training ended."""
+    view = View.of(problem, curve.task.setting.source.replicate(0).train, most_axes=2)
+    last = curve.task.checkpoints[-1]
+    networks = {
+        "At the lowest validation loss": curve.best_network(),
+        f"After {last:,} epochs": curve.network_at(last),
+    }
+    figure, plots = _panels(2, height=4.3)
+    for plot, (title, network) in zip(plots, networks.items(), strict=True):
+        _draw_sample(plot, view, title)
+        plot.plot(*view.learned(network).path(), color=_LEARNED, lw=2, solid_capstyle="round")
+    _explain(figure, problem, {"Bayes boundary": INK, "learned boundary": _LEARNED})
+    return figure
+
+
+def samples_picture(settings: Sequence[Setting]) -> Figure:
+    """The first training sample of a few settings, with the Bayes boundary."""
+    distinct = {s.source: (s, s.problem) for s in reversed(settings) if s.problem}
+    shown = thin(sorted(distinct.values(), key=lambda pair: pair[0].index), _MOST_SAMPLES)
+    figure, plots = _panels(len(shown), height=3.9 if len(shown) < 5 else 2.9)
+    for plot, (setting, problem) in zip(plots, shown, strict=True):
+        view = View.of(problem, setting.source.replicate(0).train, most_axes=2)
+        _draw_sample(plot, view, f"Setting {setting.index}: Bayes error {problem.bayes_error:.1%}")
+    _explain(figure, shown[0][1], {"Bayes boundary": INK})
+    return figure
+
+
+def _panels(count: int, height: float = 3.3) -> tuple[Figure, list[Axes]]:
+    columns = 2 if count == 4 else min(count, 3)
+    rows = math.ceil(count / columns)
+    figure = Figure((_WIDTH if count > 1 else 5, height * rows), layout="constrained")
+    plots = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+    for plot in plots:
+        plot.spines[["top", "right"]].set_visible(False)
+        plot.spines[:].set_color("#b9c0ca")
+        plot.tick_params(which="both", length=0, pad=5, labelsize=9, labelcolor=MUTED)
+        plot.grid(color=GRID)
+    return figure, plots
+
+
+def _label(plot: Axes, title: str, x: str, y: str) -> None:
+    plot.set_title(title, loc="left", fontsize=10, fontweight="bold", color=INK)
+    plot.set_xlabel(x, color=INK)
+    plot.set_ylabel(y, color=INK)
+
+
+def _draw_sample(plot: Axes, view: View, title: str) -> None:
+    colours = [colour_of(label) for label in view.labels]
+    plot.scatter(*view.points.T, c=colours, s=11, alpha=0.7, linewidths=0)
+    plot.plot(*view.bayes.path(), color=INK, linewidth=1.1, solid_capstyle="round")
+    plot.set(xlim=view.limits[0], ylim=view.limits[1])
+    plot.grid(False)
+    _label(plot, title, *view.titles)
+
+
+def _explain(figure: Figure, problem: Problem, lines: dict[str, str]) -> None:
+    handles = [
+        Line2D([], [], ls="none", marker="o", ms=4, color=colour_of(label), label=f"class {label}")
+        for label in range(min(problem.n_classes, 10))
+    ] + [Line2D([], [], color=colour, label=name) for name, colour in lines.items()]
+    figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False, fontsize=9)

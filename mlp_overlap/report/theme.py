@@ -11,6 +11,7 @@ FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, s
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
 STRATEGY_COLOURS = {"size": "#d55e00", "duration": "#0072b2", "joint": "#009e73"}
 STRATEGY_SYMBOLS = {"size": "square", "duration": "circle", "joint": "diamond"}
+STRATEGY_KEY = {name: (STRATEGY_SYMBOLS[name], c) for name, c in STRATEGY_COLOURS.items()}
 # Paul Tol's muted colours, so that no class or width is mistaken for a strategy.
 PALETTE = (
     *("#332288", "#ddaa33", "#cc6677", "#88ccee", "#117733"),

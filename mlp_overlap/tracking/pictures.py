@@ -1,12 +1,35 @@
-"""The pictures of `generate` and `train`, as artifacts of their runs."""
+"""Still pictures as artifacts. Matplotlib is slow to import, so it waits until it is needed."""
+
+from collections.abc import Sequence
 
 from mlp_overlap.networks.task import Curve
+from mlp_overlap.plans import Setting
+from mlp_overlap.search.comparison import Comparison
 from mlp_overlap.tracking.study import Study
+
+HEADLINE = "comparison.png"
+
+
+def log_headline_picture(study: Study, comparison: Comparison) -> None:
+    from mlp_overlap.report.pictures import headline_picture, png
+
+    _log(study, HEADLINE, png(headline_picture(comparison)))
+
+
+def log_sample_pictures(study: Study, settings: Sequence[Setting]) -> None:
+    from mlp_overlap.report.pictures import png, samples_picture
+
+    _log(study, "samples.png", png(samples_picture(settings)))
 
 
 def log_training_pictures(study: Study, curve: Curve) -> None:
-    """Log the mean learning curves."""
-    from mlp_overlap.report.pictures import learning_picture
+    from mlp_overlap.report.pictures import boundary_picture, learning_picture, png
 
-    with study.artifact("pictures/learning-curves.png") as file:
-        learning_picture(curve).savefig(file, format="png")
+    _log(study, "learning-curves.png", png(learning_picture(curve)))
+    if problem := curve.task.setting.problem:
+        _log(study, "boundary.png", png(boundary_picture(curve, problem)))
+
+
+def _log(study: Study, name: str, picture: bytes) -> None:
+    with study.artifact(name) as file:
+        file.write(picture)

@@ -3,12 +3,17 @@
 import pandas as pd
 
 from mlp_overlap.networks.task import MEASURES
-from mlp_overlap.search import wording
+from mlp_overlap.report.theme import STRATEGY_COLOURS
+from mlp_overlap.report.trends import Trend
 from mlp_overlap.search.comparison import Comparison
 from mlp_overlap.search.studies import STRATEGIES
 from mlp_overlap.tracking.curves import curve_key
-from mlp_overlap.tracking.records import DESCRIPTION, Record, points
+from mlp_overlap.tracking.records import Point, Record, points
 from mlp_overlap.tracking.study import Study
+from mlp_overlap.tracking.views import MEAN
+
+_CHOSEN = ["hidden_units", "epoch", *MEASURES, "oracle_test_error", "oracle_excess_error"]
+_RENAMED = {"epoch": "epochs"}
 
 
 def log_trials(study: Study, trials: pd.DataFrame) -> None:
@@ -27,27 +32,28 @@ def log_comparison(study: Study, comparison: Comparison) -> None:
     for name in ("choices", "verdicts", "pooled", "baselines", "trials"):
         if (table := getattr(comparison, name)) is not None:
             study.log_text(f"{name}.csv", table.to_csv(index=False))
+    trend = Trend(comparison, comparison.settings)
     for strategy in STRATEGIES:
-        record = _strategy_record(comparison, strategy)
+        record = Record(
+            tags={"mlflow.runColor": STRATEGY_COLOURS[strategy]},
+            params={"strategy": strategy},
+            metrics=_by_setting(comparison, strategy) + _by_leading_factor(trend, strategy),
+        )
         study.log_run(strategy, strategy, "strategy", record, nested=False)
 
     overall = comparison.overall
     scores = {f"{name}_{comparison.score}": overall[name] for name in STRATEGIES}
     counts = ("difference", "ci_low", "ci_high", "diverged", "stalled")
-    tags = {
-        "mlp_overlap.verdict": comparison.headline.winner,
-        DESCRIPTION: "\n\n".join([wording.headline(comparison), *wording.caveats(comparison)]),
-    }
+    tags = {"mlp_overlap.verdict": comparison.headline.winner}
     study.log(Record(tags=tags, metrics=points(scores | {key: overall[key] for key in counts})))
 
 
-def _strategy_record(comparison: Comparison, strategy: str) -> Record:
+def _by_setting(comparison: Comparison, strategy: str) -> tuple[Point, ...]:
     """One step for each setting: its numeric factors, and the means of what was chosen."""
     choices = comparison.choices[comparison.choices["strategy"] == strategy]
-    columns = ["hidden_units", "epoch", *MEASURES, "oracle_test_error", "oracle_excess_error"]
-    means = choices.filter(columns).groupby(choices["setting"]).mean()
-    chosen = means.rename(columns={"epoch": "epochs"}).to_dict("index")
-    metrics = (
+    means = choices.filter(_CHOSEN).groupby(choices["setting"]).mean()
+    chosen = means.rename(columns=_RENAMED).to_dict("index")
+    return tuple(
         point
         for setting in comparison.settings
         for point in points(
@@ -57,7 +63,18 @@ def _strategy_record(comparison: Comparison, strategy: str) -> Record:
             step=setting.index,
         )
     )
-    return Record(params={"strategy": strategy}, metrics=tuple(metrics))
+
+
+def _by_leading_factor(trend: Trend, strategy: str) -> tuple[Point, ...]:
+    """Average over layouts and other factors, or MLflow's lines would zigzag through them."""
+    if not trend.averages:
+        return ()
+    columns = trend.comparison.choices.columns.intersection(_CHOSEN)
+    means = pd.DataFrame({name: trend.level(strategy, name)["mean"] for name in columns})
+    if trend.is_numeric:
+        means[trend.name] = trend.values
+    rows = means.rename(columns=_RENAMED).add_prefix(MEAN).to_dict("index")
+    return tuple(point for step, row in rows.items() for point in points(row, step))
 
 
 def _spans(numbers: list[int]) -> str:

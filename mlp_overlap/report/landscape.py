@@ -1,0 +1,123 @@
+"""Every width at every checkpoint, with what the strategies chose and what Optuna tried."""
+
+import numpy as np
+import pandas as pd
+
+from mlp_overlap.plans import Setting
+from mlp_overlap.report.page import Caption, Figure, Picker, Row, Section
+from mlp_overlap.report.theme import (
+    INK,
+    STRATEGY_COLOURS,
+    STRATEGY_KEY,
+    STRATEGY_SYMBOLS,
+    Spec,
+    axes,
+    axis,
+    scale_of,
+    title_of,
+)
+from mlp_overlap.report.trends import distance_of, examples_of, mean_curves, thin
+from mlp_overlap.search.comparison import Comparison
+
+_MOST_CELLS = 30  # Along each axis.
+_SHADES = [[0, "#fffdf3"], [0.35, "#e4e0d8"], [1, "#7d8390"]]
+_DARKEST_QUANTILE = 0.7  # Untrained networks are so bad that they would flatten all the rest.
+_NUDGES = {"size": 0.2, "duration": 0.2, "joint": -0.2}  # Keeps marks in one cell apart.
+
+
+def section(comparison: Comparison) -> Section:
+    options = {name: [_row(comparison, s)] for name, s in examples_of(comparison).items()}
+    return Section(
+        "Width and duration together",
+        [
+            "The strategy size searches the last column, duration the top row, and joint the "
+            "whole map. Paler is better, and a larger mark was chosen by more replicates.",
+            Picker("Setting", options),
+            Caption(
+                "Means over the replicates that had not diverged. The darkest shade also stands "
+                "for anything worse. Each cell is an Optuna trial, since one training measures a "
+                "whole row."
+            ),
+        ],
+    )
+
+
+def _row(comparison: Comparison, setting: Setting) -> Row:
+    means = mean_curves(comparison, setting)
+    widths, epochs = (thin(level.tolist(), _MOST_CELLS) for level in means.index.levels)
+
+    def cells(rows: pd.DataFrame) -> pd.DataFrame:
+        rows = rows[rows["setting"] == setting.index]
+        x, y = np.searchsorted(epochs, rows["epoch"]), np.searchsorted(widths, rows["hidden_units"])
+        return rows.assign(x=x, y=y)
+
+    marks, key = [], dict(STRATEGY_KEY)
+    if len(comparison.trials):
+        trials = cells(comparison.trials)
+        proposed = trials[trials["origin"] == "tpe"]
+        marks += [
+            _trials(trials, {"size": 2, "color": "rgba(28,36,48,0.45)"}),
+            _trials(proposed, {"size": 13, "color": INK, "symbol": "circle-open"}),
+        ]
+        key |= {"Optuna trial": ("dot", INK)}
+        key |= {"proposed by TPE": ("ring", INK)} if len(proposed) else {}
+    for strategy, choices in cells(comparison.choices).groupby("strategy"):
+        marks.append(_choices(choices, strategy))
+
+    layout = axes(_ticks("epoch", epochs, 7), _ticks("hidden_units", widths, 12), showlegend=False)
+    figures = []
+    for name in (comparison.score, distance_of(comparison)):
+        grid = means[name].unstack().loc[widths, epochs] * scale_of(name)
+        figures.append(Figure(title_of(name), [_heatmap(grid), *marks], layout, 320, width=400))
+    return Row(figures, key)
+
+
+def _heatmap(grid: pd.DataFrame) -> Spec:
+    values = grid.stack().dropna()
+    return {
+        "type": "heatmap",
+        "z": grid.to_numpy(),
+        "text": [[f"{w} units, {e:,} epochs" for e in grid.columns] for w in grid.index],
+        "hovertemplate": "%{text}: %{z:.3~r}<extra></extra>",
+        "zmin": values.min(),
+        "zmax": values.quantile(_DARKEST_QUANTILE),
+        "colorscale": _SHADES,
+        "colorbar": {"thickness": 9, "outlinewidth": 0, "xpad": 4, "ypad": 0},
+    }
+
+
+def _trials(trials: pd.DataFrame, marker: Spec) -> Spec:
+    cells = trials[["x", "y"]].drop_duplicates()
+    return {**cells, "mode": "markers", "marker": marker, "hoverinfo": "skip"}
+
+
+def _choices(choices: pd.DataFrame, strategy: str) -> Spec:
+    counts = choices.groupby(["x", "y"], as_index=False).size()
+    return {
+        "name": strategy,
+        "x": counts["x"],
+        "y": counts["y"] + _NUDGES[strategy],
+        "customdata": counts["size"],
+        "hovertemplate": "chosen by %{customdata}",
+        "mode": "markers",
+        "marker": {
+            "color": STRATEGY_COLOURS[strategy],
+            "symbol": STRATEGY_SYMBOLS[strategy],
+            "size": 4 + 16 * np.sqrt(counts["size"] / len(choices)),
+            "opacity": 1,
+            "line": {"color": "white", "width": 0.6},
+        },
+    }
+
+
+def _ticks(name: str, values: list[int], most: int) -> Spec:
+    """Cells are evenly spaced whatever their values, so the axis counts them."""
+    positions = range(len(values))[:: -(1 + (len(values) - 1) // most)]
+    return axis(
+        title_of(name),
+        tickvals=positions,
+        ticktext=[f"{values[position]:,}" for position in positions],
+        range=[-0.5, len(values) - 0.5],
+        showgrid=False,
+        zeroline=False,
+    )

@@ -1,0 +1,57 @@
+"""The Markdown that MLflow shows on a sweep's run and on its experiment."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from mlp_overlap.search import wording
+from mlp_overlap.search.comparison import Comparison
+from mlp_overlap.tracking.pictures import HEADLINE
+
+REPORT = "report.html"
+
+_LONGEST = 8_000  # MLflow's limit on a tag.
+_MOST_ROWS = 30
+_LONGEST_NOTE = 400
+_LATEST = "Open the latest comparison of size and duration"
+
+
+def run_description(
+    comparison: Comparison, run_id: str, links: Mapping[str, str], notes: Sequence[str] = ()
+) -> str:
+    """MLflow folds all but five lines, so the verdict and the links come first."""
+    table, baselines = wording.verdict_table(comparison), wording.baseline_table(comparison)
+    rest = f" The report has all {len(table)} rows." if len(table) > _MOST_ROWS else ""
+    parts = [
+        wording.headline(comparison),
+        " · ".join(f"[{title}]({link})" for title, link in links.items()),
+        _table(table.head(_MOST_ROWS)),
+        wording.table_caption(comparison) + rest,
+        f"![The strategies compared](get-artifact?path={HEADLINE}&run_uuid={run_id})",
+        *([] if baselines is None else [_table(baselines)]),
+        *(_text(note[:_LONGEST_NOTE]) for note in (*wording.caveats(comparison), *notes)),
+    ]
+    while len(description := "\n\n".join(parts)) > _LONGEST:
+        parts.pop()
+    return description
+
+
+def experiment_description(current: str, link: str) -> str:
+    """Fill an empty description, or renew our own link in it. No other text is touched."""
+    ours = f"[{_LATEST}]({link})"
+    return re.sub(rf"\[{_LATEST}\]\(#/\S*?\)", ours, current) if current else ours
+
+
+def _table(frame: pd.DataFrame) -> str:
+    """MLflow gives cells no padding, so each ends with a wide space."""
+    header, *rows = (
+        "|" + "".join(f"{_text(str(cell))}&emsp;|" for cell in row)
+        for row in (frame.columns, *frame.to_numpy())
+    )
+    return "\n".join([header, "|" + "--:|" * len(frame.columns), *rows])
+
+
+def _text(words: str) -> str:
+    """Write whatever Markdown or HTML could act on as a character reference."""
+    return re.sub(r"[\\`*_\[\]<>&#|~!$@/\r\n]|^[-+\s]", lambda m: f"&#{ord(m[0])};", words)
