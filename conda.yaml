@@ -25,6 +25,8 @@ dependencies:
       - platformdirs>=4.3
       - chardet>=7.8
       - clevercsv>=0.8.5
+      - contourpy>=1.3
+      - pillow>=11
       - flask>=3.1
       - joblib>=1.4
       - threadpoolctl>=3.5

@@ -2,7 +2,8 @@
 
 import re
 
-_USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
+# SQLAlchemy, unlike HTTP, takes a password that holds a slash.
+_USER_INFO = re.compile(r"(?<=://)(?:[^/\s]*|[^/\s:]+:(?!\d+/)[^@\s]*)@")
 _SECRET_PARAMETER = re.compile(r"(?i)([?&;][\w-]*(?:password|pwd|token|secret|signature)=)[^&;\s]*")
 
 

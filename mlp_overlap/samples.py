@@ -37,6 +37,10 @@ class Sizes(NamedTuple):
     val: int
     test: int
 
+    def as_keys(self) -> dict[str, int]:
+        """Return the sizes as the keys of a plan."""
+        return {f"{split}_size": size for split, size in self._asdict().items()}
+
 
 class Source(Protocol):
     """Where a setting's replicates come from: a problem, a tracked dataset or a user's table."""

@@ -70,9 +70,12 @@ class Request:
         return (self._saved.arguments if self._saved else {}) | self._given
 
     def plan(self, plan: PlanLike | None, default: PlanLike = "default") -> Plan:
-        if plan is None:
-            plan = self._saved.plan if self._saved else default
-        return load_plan(plan, **self.overrides)
+        return load_plan(self.base_plan(plan, default), **self.overrides)
+
+    def base_plan(self, plan: PlanLike | None, default: PlanLike) -> PlanLike:
+        if plan is not None:
+            return plan
+        return self._saved.plan if self._saved else default
 
     @contextmanager
     def open(self, plan: Plan, settings: Sequence[Setting], curves: int) -> Iterator[Workbench]:

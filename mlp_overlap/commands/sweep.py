@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import pandas as pd
+
+import mlp_overlap
 from mlp_overlap.commands.request import Request
 from mlp_overlap.commands.results import SweepResult
 from mlp_overlap.commands.searching import check_comparable, publish, run_search
@@ -9,12 +12,16 @@ from mlp_overlap.plans import PlanLike, settings_of
 from mlp_overlap.search.comparison import Comparison
 
 
-def sweep(plan: PlanLike | None = None, **options: Any) -> SweepResult:
+def sweep(plan: PlanLike | pd.DataFrame | None = None, **options: Any) -> SweepResult:
     """Find out whether tuning the size or the duration does better, and log it all to MLflow.
 
     `plan` is a shipped plan's name, a YAML file or a mapping. `options` override its keys, or
-    are `RunOptions`.
+    are `RunOptions`. Given a data frame, first or as `data`, and a `target`, this is `table`.
     """
+    if isinstance(plan, pd.DataFrame):
+        return mlp_overlap.table(plan, **options)
+    if "data" in options:
+        return mlp_overlap.table(plan=plan, **options)
     with Request("sweep", options) as request:
         resolved = request.plan(plan)
         check_comparable(resolved)

@@ -16,8 +16,8 @@ def to_keras(network: Network) -> Any:
             # Double precision until standardised: raw inputs may lie far from zero.
             keras.Input((shape.n_features,), dtype="float64"),
             keras.layers.Rescaling(
-                (1 / scaling.scale).tolist(),
-                (-scaling.mean / scaling.scale).tolist(),
+                1 / scaling.scale,
+                -scaling.mean / scaling.scale,
                 dtype="float64",
                 name="standardise",
             ),

@@ -18,6 +18,10 @@ RANDOM_LAYOUT_KEYS = {"layout_seed", "empty_cells"}
 _GRID_KEYS = {"cells", "classes", "bounds", "layout", "prototypes"} | RANDOM_LAYOUT_KEYS
 _MIXTURE_KEYS = {"means", "labels", "weights", "spreads"}
 PROBLEM_KEYS = OVERLAP_KEYS | _GRID_KEYS | _MIXTURE_KEYS
+DATA_KEYS = PROBLEM_KEYS | {
+    *("problem", "irrelevant_features", "label_noise"),
+    *("train_size", "val_size", "test_size", "shared_test"),
+}
 _KEYS_OF = {"grid": _GRID_KEYS | OVERLAP_KEYS, "mixture": _MIXTURE_KEYS | OVERLAP_KEYS}
 
 # In the order of expansion: the last varies fastest.
@@ -28,7 +32,7 @@ PROBLEM_FACTORS = (
 )
 FACTORS = (*RECIPE_FACTORS, "train_size", *PROBLEM_FACTORS)
 
-ProblemKind = Literal["grid", "mixture", "waveform", "twonorm", "ringnorm", "ripley"]
+ProblemKind = Literal["grid", "mixture", "waveform", "twonorm", "ringnorm", "ripley", "table"]
 
 
 class Plan(BaseModel):
@@ -91,6 +95,14 @@ class Plan(BaseModel):
         """How many widths each setting trains."""
         widths = self.hidden_units
         return min(self.trials, len(widths)) if isinstance(widths, f.WidthRange) else len(widths)
+
+    def ladder(self, share: float = 1.0) -> list[int]:
+        """Return the listed widths, or `share` of a range's trials, log-spaced from end to end."""
+        widths = self.hidden_units
+        if not isinstance(widths, f.WidthRange):
+            return list(widths)
+        rungs = math.ceil(share * self.trials) if len(widths) > self.trials else len(widths)
+        return f.log_spaced(widths.low, widths.high, rungs)
 
     @property
     def factors(self) -> dict[str, tuple[Any, ...]]:

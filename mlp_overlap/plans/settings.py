@@ -159,6 +159,8 @@ def _clean_problem(
         means, labels = plan.means or (), plan.labels or ()
         spreads = plan.spreads or sigma
         return MixtureProblem(means, labels, spreads, plan.weights, bayes_error=bayes_error)
+    if plan.problem == "table":
+        raise InputError("problem: this plan is for a table. Run it with the command table.")
     return NAMED[plan.problem]()
 
 

@@ -10,16 +10,12 @@ from optuna.trial import TrialState
 
 from mlp_overlap.arrays import FloatArray
 from mlp_overlap.plans import Plan
-from mlp_overlap.plans.fields import WidthRange, log_spaced
+from mlp_overlap.plans.fields import WidthRange
 
 STRATEGIES = ("size", "duration", "joint")
 
 _LADDER_SHARE = 0.7
 _PATIENCE = 5  # Proposals of trained widths, before the nearest new width is taken instead.
-
-
-def ladder(widths: WidthRange, rungs: int) -> list[int]:
-    return log_spaced(widths.low, widths.high, max(rungs, 2))
 
 
 class Search:
@@ -31,13 +27,8 @@ class Search:
 
     def __init__(self, setting: int, plan: Plan, storage: optuna.storages.BaseStorage) -> None:
         self._setting, self._plan, self._epochs = setting, plan, plan.checkpoint_epochs
-        widths = plan.hidden_units
-        if isinstance(widths, WidthRange):
-            searchable = len(widths) > plan.trials
-            rungs = math.ceil(_LADDER_SHARE * plan.trials) if searchable else len(widths)
-            self.first_widths, self._first_origin = ladder(widths, rungs), "ladder"
-        else:
-            self.first_widths, self._first_origin = list(widths), "grid"
+        self.first_widths = plan.ladder(_LADDER_SHARE)
+        self._first_origin = "ladder" if isinstance(plan.hidden_units, WidthRange) else "grid"
         low, high = self.first_widths[0], self.first_widths[-1]
         self._space: dict[str, BaseDistribution] = {
             "hidden_units": IntDistribution(low, high, log=low > 0),

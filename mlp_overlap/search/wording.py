@@ -40,7 +40,9 @@ def headline(comparison: Comparison) -> str:
             "No verdict: so many networks diverged that too few pairs are left to compare. "
             "Lower learning_rate."
         )
-    duration = f"stopping a {plan.largest_width}-unit network early"
+    width = plan.largest_width
+    article = "an" if str(width).startswith("8") or width in {11, 18} else "a"
+    duration = f"stopping {article} {width}-unit network early"
     size = f"choosing among widths trained for {plan.epochs:,} epochs"
     measure = comparison.score.replace("_", " ")
     gap, low, high = verdict.difference, verdict.ci_low, verdict.ci_high
