@@ -6,14 +6,19 @@ from typing import Any
 from mlp_overlap.commands.request import Request, Workbench
 from mlp_overlap.commands.results import TrainResult
 from mlp_overlap.errors import InputError
-from mlp_overlap.networks.task import Task
+from mlp_overlap.networks import shrinking
+from mlp_overlap.networks.network import Network
+from mlp_overlap.networks.shrinking_trials import seen_inputs, shrinking_metrics, shrinking_table
+from mlp_overlap.networks.task import Curve, Task
 from mlp_overlap.plans import Plan, PlanLike, Setting, load_plan, settings_of
 from mlp_overlap.plans.loading import SHIPPED, keys_of
 from mlp_overlap.plans.plan import PROBLEM_KEYS
 from mlp_overlap.plans.settings import cells_of
 from mlp_overlap.tracking.curves import LiveCurve, best_of, mean_curves
 from mlp_overlap.tracking.datasets import Tracked, fetch
+from mlp_overlap.tracking.pictures import log_training_pictures
 from mlp_overlap.tracking.records import Record, points
+from mlp_overlap.tracking.study import Study
 
 _DATA_KEYS = PROBLEM_KEYS | {
     *("problem", "irrelevant_features", "label_noise"),
@@ -32,7 +37,8 @@ def train(
     """Train a plan's largest width on one of its settings, or on the rows that a run tracked.
 
     It trains one replicate unless `replicates` or a plan of your own says more. The model is the
-    first replicate's, at its lowest `val_loss`.
+    first replicate's, at its lowest `val_loss`. With `shrink`, it keeps only the hidden units that
+    it needs to reproduce its outputs.
     """
     own = {"dataset": dataset, "setting": setting if dataset else None, "shrink": shrink}
     with Request("train", options, **own) as request:
@@ -47,13 +53,14 @@ def train(
             whole, setting = _on_dataset(request, whole, tracked), None
         resolved = _narrowed(request, whole, setting)
         settings = settings_of(resolved, tracked.draws if tracked else None)
+        shrink = bool(request.arguments.get("shrink"))
         with request.open(resolved, settings, curves=1) as bench:
             if tracked:
                 bench.datasets.adopt(tracked.draws, tracked.dataset)
-            return bench.study.finish(_train(bench, resolved, settings[0]))
+            return bench.study.finish(_train(bench, resolved, settings[0], shrink))
 
 
-def _train(bench: Workbench, plan: Plan, setting: Setting) -> TrainResult:
+def _train(bench: Workbench, plan: Plan, setting: Setting, shrink: bool) -> TrainResult:
     from mlp_overlap.tracking.models import save_keras  # Imports TensorFlow.
 
     study = bench.study
@@ -65,12 +72,25 @@ def _train(bench: Workbench, plan: Plan, setting: Setting) -> TrainResult:
     measures, metrics = curve.frame(), best_of(curve) | {"bayes_error": setting.bayes_error or 0.0}
     with study.artifact("measures.parquet") as file:
         measures.to_parquet(file, index=False)
+    log_training_pictures(study, curve)
     network = curve.best_network()
+    if shrink:
+        network, costs = _shrunk(study, curve)
+        metrics |= costs
     model_uri = study.log_model(partial(save_keras, network)) if network.is_finite else None
     study.log(Record(metrics=mean_curves(curve) + points(metrics)))
     return TrainResult(
         study.run_id, plan, study.url, study.store.ui_command, measures, metrics, model_uri
     )
+
+
+def _shrunk(study: Study, curve: Curve) -> tuple[Network, dict[str, float]]:
+    """Return the first replicate's shrunk network, and means over all, as `best_*` are."""
+    table = shrinking_table(curve)
+    study.log_text("shrinking.csv", table.to_csv(index=False))
+    sample = curve.task.setting.source.replicate(0)
+    network = shrinking.shrink(curve.best_network(), seen_inputs(sample))
+    return network, shrinking_metrics(table)
 
 
 def _says_how_many(request: Request, plan: PlanLike | None) -> bool:

@@ -45,7 +45,7 @@ def elimination_order(gram: FloatArray, cross: FloatArray) -> IntArray:
     slopes = inverse @ cross
     order = np.arange(len(gram))
     for last in range(len(gram) - 1, 0, -1):
-        drop = np.argmin((slopes**2).sum(axis=1) / inverse.diagonal())
+        drop = int(np.argmin((slopes**2).sum(axis=1) / inverse.diagonal()))
         for array in (order, slopes, inverse, inverse.T):
             array[[drop, last]] = array[[last, drop]]
         shares = inverse[:last, last, None] / inverse[last, last]

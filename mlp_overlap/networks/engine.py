@@ -10,6 +10,7 @@ from mlp_overlap.errors import InputError
 from mlp_overlap.networks.backend import keras
 from mlp_overlap.networks.callbacks import Collector, KeepWeights, Measure
 from mlp_overlap.networks.inputs import inputs_of
+from mlp_overlap.networks.inspection import Inspect
 from mlp_overlap.networks.population import Blueprint, Population
 from mlp_overlap.networks.task import Arrays, Listener, Task
 
@@ -28,6 +29,8 @@ def train(task: Task, listener: Listener | None = None) -> Arrays:
     inputs = inputs_of(source, task.replicates)
     weights = [shape.initial_weights(recipe.init_scale, task.seed, r) for r in task.replicates]
     collectors: list[Collector] = [Measure(task, inputs, listener), KeepWeights(task, inputs)]
+    if task.inspected:
+        collectors.append(Inspect(task, inputs))
     with borrowed(blueprint_of(task)) as population:
         population.restart(np.stack(weights), recipe.learning_rate)
         x, targets = inputs.training_rows(source.sizes.train)

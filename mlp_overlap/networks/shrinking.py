@@ -14,6 +14,7 @@ TOLERANCE = 0.025
 
 _MOST_ACTIVATIONS = 2**24  # Past this, evenly spaced rows stand for the rest.
 _LEAST_WEIGHT = 1e-3  # A row whose outputs are saturated must still stay on its side.
+_FREEDOM_PER_UNIT = 3  # More than its one coefficient, because it was also picked from many.
 
 
 def shrink(network: Network, x: FloatArray) -> Network:
@@ -68,13 +69,13 @@ class Shrinker:
 
     def fewest(self) -> int:
         """Return the fewest units whose drift is within `TOLERANCE`."""
-        width, rows = self._hidden.shape
-        for units in range(1, min(width, rows - 1)):
+        width, rows = len(self._hidden), self._hidden.shape[1]
+        for units in range(1, min(width, rows // _FREEDOM_PER_UNIT)):
             slopes, intercepts = (part.astype(np.float32) for part in self._fits.fit(units))
             logits = slopes.T @ self._hidden[:units] + intercepts[:, None]
             outputs = outputs_of(logits, self._network.architecture.loss)
             # A fit flatters the rows that it was made on. As in generalised cross-validation,
             # the allowance falls with the degrees of freedom that it used.
-            if drift(outputs, self._outputs) <= TOLERANCE * (1 - (units + 1) / rows):
+            if drift(outputs, self._outputs) <= TOLERANCE * (1 - _FREEDOM_PER_UNIT * units / rows):
                 return units
         return width

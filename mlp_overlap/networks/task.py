@@ -24,13 +24,17 @@ Listener = Callable[[int, Mapping[str, FloatArray]], None]
 
 @dataclass(frozen=True)
 class Task:
-    """Train some replicates of one width on one setting, measuring at each of `checkpoints`."""
+    """Train some replicates of one width on one setting, measuring at each of `checkpoints`.
+
+    An `inspected` task also looks inside the hidden layers, and compares the replicates' outputs.
+    """
 
     setting: Setting
     hidden_units: int
     replicates: range
     checkpoints: tuple[int, ...]
     seed: int
+    inspected: bool = False
 
     @classmethod
     def of(cls, plan: Plan, setting: Setting, hidden_units: int) -> "Task":

@@ -32,6 +32,8 @@ def parts_of(task: Task, alone: bool = False) -> list[Task]:
     A task that has the machine to itself is at least halved. The number of workers plays no
     part, so it cannot change the results.
     """
+    if task.inspected:  # Bias and variance need every replicate's outputs at once.
+        return [task]
     count, work = len(task.replicates), _work(task)
     wanted = max(math.ceil(work / _MOST_WORK), 2 if alone and work > _WORTH_TWO_CORES else 1)
     efficient = math.ceil(_LEAST_STEP / (task.architecture.n_weights * task.batch_size))
