@@ -20,7 +20,8 @@ def title(comparison: Comparison) -> str:
         return "No verdict on size against duration"
     if comparison.overall["too_short"]:
         return "Training was too short to compare size and duration"
-    return _TITLES[verdict.winner] + (", provisionally" if verdict.provisional else "")
+    hedged = verdict.provisional and verdict.winner != "unclear"
+    return _TITLES[verdict.winner] + ", provisionally" * hedged
 
 
 def section(comparison: Comparison, notes: Sequence[str]) -> Section:

@@ -10,7 +10,16 @@ from mlp_overlap.plans import Setting
 from mlp_overlap.problems import Problem
 from mlp_overlap.report.geometry import Boundary, View
 from mlp_overlap.report.page import Block, Caption, Figure, Picker, Row, Section, Slider
-from mlp_overlap.report.theme import INK, STRATEGY_COLOURS, Spec, axes, axis, colour_of, title_of
+from mlp_overlap.report.theme import (
+    INK,
+    STRATEGY_COLOURS,
+    Spec,
+    axes,
+    axis,
+    colour_of,
+    fine_log_axis,
+    title_of,
+)
 from mlp_overlap.report.trends import examples_of, thin
 from mlp_overlap.search.comparison import Comparison
 
@@ -34,7 +43,7 @@ def section(comparison: Comparison, curves: Curves) -> Section:
             "The first replicate’s training sample, with the best possible boundary (Verley’s "
             "figures 2 and 3) and the one that each strategy chose. One replicate illustrates "
             "the verdict, and may disagree with it.",
-            Picker("Setting", options),
+            Picker("Setting", options, start=len(options) // 2),
         ],
     )
 
@@ -87,7 +96,7 @@ class _Drawing:
             ],
             axes(
                 axis("Epochs", log=True),
-                axis(title_of("excess_error"), log=True),
+                fine_log_axis(title_of("excess_error")),
                 showlegend=False,
             ),
             height=340,
@@ -113,15 +122,17 @@ class _Drawing:
     ) -> Figure:
         view, colour = self._view, STRATEGY_COLOURS[strategy]
         sides = {
-            f"{letter}axis": axis(name, range=ends, showgrid=False, zeroline=False)
+            f"{letter}axis": axis(name, range=ends, nticks=5, zeroline=False)
             for letter, name, ends in zip("xyz", view.titles, view.limits, strict=False)
         }
+        if view.titles[1] == "Class":
+            sides["yaxis"] |= {"tickvals": np.unique(view.labels)}
         if len(sides) == 2:
             kind, size, layout = "scatter", 4, sides
             ours: Spec = {"mode": "lines", "line": {"color": colour, "width": 3}, "zorder": 2}
             best: Spec = {"mode": "lines", "line": {"color": INK, "width": 1.3}, "zorder": 1}
         else:
-            scene = sides | {"aspectmode": "cube", "camera": {"eye": {"x": 1.7, "y": 1.4, "z": 1}}}
+            scene = sides | {"aspectmode": "cube", "camera": {"eye": {"x": 1.9, "y": 1.6, "z": 1}}}
             kind, size, layout = (
                 "scatter3d",
                 2,

@@ -80,15 +80,23 @@ class View:
 
     @cached_property
     def _inputs(self) -> FloatArray:
-        ticks = [np.linspace(*ends, _GRID_POINTS[len(self.titles)]) for ends in self.limits]
-        grid = np.stack(np.meshgrid(*ticks, indexing="ij"), axis=-1)
-        return self.origin + grid.reshape(-1, len(ticks)) @ self.basis
+        grid = np.indices(self._shape).reshape(len(self._shape), -1).T
+        inputs: FloatArray = self.origin + self._place(grid) @ self.basis
+        return inputs
+
+    @property
+    def _shape(self) -> list[int]:
+        return [_GRID_POINTS[len(self.titles)]] * len(self.titles)
+
+    def _place(self, positions: FloatArray | IntArray) -> FloatArray:
+        """Turn positions in the grid into points of the view."""
+        low, high = self.limits.T
+        points: FloatArray = low + positions * (high - low) / (self._shape[0] - 1)
+        return points
 
     def _boundary(self, scores: FloatArray) -> Boundary:
-        count = _GRID_POINTS[len(self.titles)]
-        vertices, faces = boundary_of(scores.reshape(-1, *[count] * len(self.titles)))
-        low, high = self.limits.T
-        return Boundary(low + vertices * (high - low) / (count - 1), faces)
+        vertices, faces = boundary_of(scores.reshape(-1, *self._shape))
+        return Boundary(self._place(vertices), faces)
 
 
 def boundary_of(scores: FloatArray) -> Boundary:
@@ -108,7 +116,7 @@ def boundary_of(scores: FloatArray) -> Boundary:
         lead = scores[best[here], *here] - scores[best[there], *here]
         lag = scores[best[there], *there] - scores[best[here], *there]
         crossings.append(starts + np.outer(lead / (lead + lag), step))
-        cells.append(starts[:, None] + around @ np.delete(steps, axis, axis=0))
+        cells.append((starts + step)[:, None] + around @ np.delete(steps, axis, axis=0))
     numbers = np.vstack(cells) @ (max(best.shape) + 1) ** np.arange(best.ndim)
     _, faces, counts = np.unique(numbers, return_inverse=True, return_counts=True)
     sums = np.zeros((len(counts), best.ndim))

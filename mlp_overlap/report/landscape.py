@@ -20,9 +20,10 @@ from mlp_overlap.report.trends import distance_of, examples_of, mean_curves, thi
 from mlp_overlap.search.comparison import Comparison
 
 _MOST_CELLS = 30  # Along each axis.
-_SHADES = [[0, "#fffdf3"], [0.35, "#e4e0d8"], [1, "#7d8390"]]
-_DARKEST_QUANTILE = 0.7  # Untrained networks are so bad that they would flatten all the rest.
-_NUDGES = {"size": 0.2, "duration": 0.2, "joint": -0.2}  # Keeps marks in one cell apart.
+_SHADES = [[0, "#fffdf3"], [0.3, "#d9d6cf"], [1, "#868c98"]]
+_DARKEST = 6  # Times the best. Untrained networks are so bad that they would flatten all the rest.
+# Along x and y, so that marks in one cell stay apart.
+_NUDGES = {"size": (0.15, 0.15), "duration": (-0.15, 0.15), "joint": (0, -0.2)}
 
 
 def section(comparison: Comparison) -> Section:
@@ -32,7 +33,7 @@ def section(comparison: Comparison) -> Section:
         [
             "The strategy size searches the last column, duration the top row, and joint the "
             "whole map. Paler is better, and a larger mark was chosen by more replicates.",
-            Picker("Setting", options),
+            Picker("Setting", options, start=len(options) // 2),
             Caption(
                 "Means over the replicates that had not diverged. The darkest shade also stands "
                 "for anything worse. Each cell is an Optuna trial, since one training measures a "
@@ -80,7 +81,7 @@ def _heatmap(grid: pd.DataFrame) -> Spec:
         "text": [[f"{w} units, {e:,} epochs" for e in grid.columns] for w in grid.index],
         "hovertemplate": "%{text}: %{z:.3~r}<extra></extra>",
         "zmin": values.min(),
-        "zmax": values.quantile(_DARKEST_QUANTILE),
+        "zmax": np.clip(_DARKEST * values.min(), values.quantile(0.25), values.max()),
         "colorscale": _SHADES,
         "colorbar": {"thickness": 9, "outlinewidth": 0, "xpad": 4, "ypad": 0},
     }
@@ -95,8 +96,8 @@ def _choices(choices: pd.DataFrame, strategy: str) -> Spec:
     counts = choices.groupby(["x", "y"], as_index=False).size()
     return {
         "name": strategy,
-        "x": counts["x"],
-        "y": counts["y"] + _NUDGES[strategy],
+        "x": counts["x"] + _NUDGES[strategy][0],
+        "y": counts["y"] + _NUDGES[strategy][1],
         "customdata": counts["size"],
         "hovertemplate": "chosen by %{customdata}",
         "mode": "markers",

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from mlp_overlap.plans import Setting
 from mlp_overlap.plans.limits import count_weights
 from mlp_overlap.report.page import Caption, Figure, Row, Section
 from mlp_overlap.report.theme import (
@@ -13,6 +14,7 @@ from mlp_overlap.report.theme import (
     axis,
     colour_of,
     faded,
+    fine_log_axis,
     title_of,
 )
 from mlp_overlap.report.trends import distance_of, examples_of, mean_curves, thin
@@ -32,10 +34,10 @@ def learning_section(comparison: Comparison) -> Section:
         curve = curve.iloc[thin(range(len(curve)), _MOST_POINTS)]
         by_loss.append(_line(name, position, curve["train_loss"], curve[distance]))
         by_epoch.append(_line(name, position, curve["epoch"], curve[distance]))
-    y = axis(title_of(distance), log=True)
-    loss = axis("Training loss (falling to the right)", autorange="reversed", zeroline=False)
+    y = fine_log_axis(title_of(distance))
+    loss = axis("Training loss (falling →)", autorange="reversed", zeroline=False)
     figures = [
-        Figure("Against training loss (Verley’s figure 1)", by_loss, _plain(loss, y)),
+        Figure("Against loss (Verley’s figure 1)", by_loss, _plain(loss, y)),
         Figure("Against time", by_epoch, _plain(axis("Epochs", log=True), y)),
     ]
     return Section(
@@ -71,11 +73,11 @@ def replay_section(comparison: Comparison) -> Section:
             Row(
                 [
                     Figure("Advantage of duration", difference, _plain(x, gap)),
-                    Figure("How often duration did not stop early", unstopped, _plain(x, share)),
+                    Figure("Duration took the last epoch", unstopped, _plain(x, share)),
                 ]
             ),
             Caption(
-                "The mean of all settings, with its 95% interval, among the widths that were "
+                "The headline’s difference and its 95% interval, among the widths that were "
                 "trained. Above zero, duration is ahead. Where it mostly took the last epoch, "
                 "training was too short to compare."
             ),
@@ -85,23 +87,21 @@ def replay_section(comparison: Comparison) -> Section:
 
 def weights_section(comparison: Comparison) -> Section:
     plan, score = comparison.plan, comparison.score
-    lines, ratios = [], []
+    lines = []
     for position, (name, setting) in enumerate(examples_of(comparison).items()):
-        source = setting.source
         errors = 100 * mean_curves(comparison, setting)[score].xs(plan.epochs, level="epoch")
-        weights = [count_weights(source.n_features, w, source.n_classes) for w in errors.index]
-        ratio = source.sizes.train / pd.Series(weights)
+        ratio = pd.Series([_samples_per_weight(setting, width) for width in errors.index])
         labels = [f"{width} units" for width in errors.index]
         lines.append(_line(name, position, ratio, errors.reset_index(drop=True)) | {"text": labels})
-        ratios.append(ratio.min())
     rule = {
         "type": "line",
         **dict.fromkeys(("x0", "x1"), _USUAL_SAMPLES_PER_WEIGHT),
         **{"yref": "paper", "y0": 0, "y1": 1},
         "line": {"color": MUTED, "width": 1.5, "dash": "dash"},
     }
-    x = axis("Training samples for each weight (wider networks to the left)", log=True)
+    x = fine_log_axis("Training samples for each weight (wider networks to the left)")
     layout = _plain(x, axis(title_of(score))) | {"shapes": [rule]}
+    ratios = [_samples_per_weight(s, plan.largest_width) for s in comparison.settings]
     span = " to ".join(dict.fromkeys(f"{ratio:,.2f}" for ratio in (min(ratios), max(ratios))))
     return Section(
         "Samples for each weight",
@@ -114,6 +114,11 @@ def weights_section(comparison: Comparison) -> Section:
             ),
         ],
     )
+
+
+def _samples_per_weight(setting: Setting, width: int) -> float:
+    source = setting.source
+    return source.sizes.train / count_weights(source.n_features, width, source.n_classes)
 
 
 def _line(name: str, position: int, x: pd.Series, y: pd.Series) -> Spec:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeAlias
 
 import jinja2
 import numpy as np
@@ -56,10 +56,11 @@ class Slider:
 
 @dataclass(frozen=True)
 class Picker:
-    """Shows the blocks of one option at a time."""
+    """Shows the blocks of one option at a time, at first those of the one at `start`."""
 
     label: str
     options: Mapping[str, Sequence["Block"]]
+    start: int = 0
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Facts:
 
 
 # A string is a paragraph, and a data frame a table of text.
-Block = str | pd.DataFrame | Figure | Row | Slider | Picker | Caption | Notes | Facts
+Block: TypeAlias = str | pd.DataFrame | Figure | Row | Slider | Picker | Caption | Notes | Facts
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,16 @@ from mlp_overlap.search.studies import STRATEGIES
 
 _WIDTH = 8.6  # Inches: at 100 dots each, the widest picture that fits a run's description.
 _MARKERS = {"size": "s", "duration": "o", "joint": "D"}
+_MEANINGS = {
+    "size": "choose the width",
+    "duration": "stop the widest early",
+    "joint": "choose both",
+}
+_SPLITS = {
+    "test": ("test", colour_of(0)),
+    "train": ("training", colour_of(1)),
+    "val": ("validation", colour_of(2)),
+}
 _LEARNED = STRATEGY_COLOURS["duration"]  # `train` stops its one width early.
 _MOST_SAMPLES = 6
 _MOST_TICKS = 8
@@ -46,21 +57,26 @@ def headline_picture(comparison: Comparison) -> Figure:
     figure, (levels, gap) = _panels(2)
     x = np.array(trend.x if trend.is_numeric else range(len(trend.x)), dtype=float)
 
-    def draw(plot: Axes, at: float, intervals: pd.DataFrame, **style: str) -> None:
-        mean, margin = 100 * intervals["mean"], 100 * (intervals["high"] - intervals["mean"])
-        line, beside = ("-", 0.0) if trend.is_numeric else ("none", 0.15 * at)
-        plot.errorbar(x + beside, mean, margin, ls=line, ms=5, elinewidth=1, capsize=2.5, **style)
+    def draw(plot: Axes, shift: int, intervals: pd.DataFrame, **style: Any) -> None:
+        mean = 100 * intervals["mean"].to_numpy()
+        reach = np.abs(100 * intervals[["low", "high"]].to_numpy().T - mean)
+        # The strategies stand slightly apart, so that no interval hides another.
+        if trend.is_logarithmic:
+            at = x * 1.03**shift
+        else:
+            at = x + shift * (0.012 * np.ptp(x) if trend.is_numeric else 0.15)
+        line = "-" if trend.is_numeric else "none"
+        plot.errorbar(at, mean, reach, linestyle=line, markersize=5, elinewidth=1, **style)
 
-    for at, name in enumerate(STRATEGIES, start=-1):
-        style = {"label": name, "color": STRATEGY_COLOURS[name], "marker": _MARKERS[name]}
-        draw(levels, at, trend.level(name, score), **style)
+    for shift, name in enumerate(STRATEGIES, start=-1):
+        style = {"color": STRATEGY_COLOURS[name], "marker": _MARKERS[name]}
+        draw(levels, shift, trend.level(name, score), label=f"{name}: {_MEANINGS[name]}", **style)
     draw(gap, 0, trend.difference(score), color=INK, marker="o")
     gap.axhline(0, color=MUTED, linewidth=1)
-    levels.legend(frameon=False)
+    levels.set_ylim(bottom=0 if score == "excess_error" else None)
+    _legend(figure, levels.get_legend_handles_labels()[0])
     _label(levels, "Error of the chosen network", trend.title, title_of(score))
-    _label(
-        gap, "Advantage of duration, with 95% intervals", trend.title, "size − duration (points)"
-    )
+    _label(gap, "Advantage of duration (95% intervals)", trend.title, "size − duration (points)")
     for plot in (levels, gap):
         if trend.is_logarithmic:
             plot.set_xscale("log")
@@ -77,21 +93,23 @@ def learning_picture(curve: Curve) -> Figure:
     means = curve.frame().groupby("epoch").mean()
     figure, plots = _panels(3)
     panels = (
-        ("Loss", "Loss", ["train_loss", "val_loss"]),
-        ("Error", "Error (%)", ["train_error", "test_error"]),
-        ("Distance from the true posterior", "Mean squared difference", ["posterior_distance"]),
+        ("Loss", "Loss", ["val_loss", "train_loss"]),
+        ("Error", "Error (%)", ["test_error", "train_error"]),
+        ("Error of the probabilities", "Posterior distance", ["posterior_distance"]),
     )
     for plot, (title, unit, names) in zip(plots, panels, strict=True):
-        for position, name in enumerate(reversed(names)):
-            label = title_of(name).removesuffix(" (%)")
-            plot.plot(scale_of(name) * means[name], ".-", color=colour_of(position), label=label)
+        for name in names:
+            label, colour = _SPLITS.get(name.partition("_")[0], _SPLITS["test"])
+            plot.plot(scale_of(name) * means[name], ".-", color=colour, label=label)
         if len(losses := means["val_loss"].dropna()):
-            plot.axvline(losses.idxmin(), color=_LEARNED, lw=1, label="Lowest validation loss")
+            plot.axvline(losses.idxmin(), color=_LEARNED, lw=1, label="lowest validation loss")
             plot.set_xscale("log")
+            plot.xaxis.set_major_formatter("{x:,.0f}")
         _label(plot, title, "Epochs", unit)
     plots[1].axhline(100 * (curve.task.setting.bayes_error or 0), c=INK, lw=1, label="Bayes error")
-    for plot in plots[:2]:
-        plot.legend(frameon=False, fontsize=8)
+    _legend(
+        figure, list({line.get_label(): line for plot in plots for line in plot.lines}.values())
+    )
     return figure
 
 
@@ -123,7 +141,7 @@ def samples_picture(settings: Sequence[Setting]) -> Figure:
     return figure
 
 
-def _panels(count: int, height: float = 3.3) -> tuple[Figure, list[Axes]]:
+def _panels(count: int, height: float = 3.6) -> tuple[Figure, list[Axes]]:
     columns = 2 if count == 4 else min(count, 3)
     rows = math.ceil(count / columns)
     figure = Figure((_WIDTH if count > 1 else 5, height * rows), layout="constrained")
@@ -144,10 +162,11 @@ def _label(plot: Axes, title: str, x: str, y: str) -> None:
 
 def _draw_sample(plot: Axes, view: View, title: str) -> None:
     colours = [colour_of(label) for label in view.labels]
-    plot.scatter(*view.points.T, c=colours, s=11, alpha=0.7, linewidths=0)
+    plot.scatter(view.points[:, 0], view.points[:, 1], c=colours, s=11, alpha=0.7, linewidths=0)
     plot.plot(*view.bayes.path(), color=INK, linewidth=1.1, solid_capstyle="round")
     plot.set(xlim=view.limits[0], ylim=view.limits[1])
     plot.grid(False)
+    plot.locator_params(nbins=5)
     _label(plot, title, *view.titles)
 
 
@@ -156,4 +175,11 @@ def _explain(figure: Figure, problem: Problem, lines: dict[str, str]) -> None:
         Line2D([], [], ls="none", marker="o", ms=4, color=colour_of(label), label=f"class {label}")
         for label in range(min(problem.n_classes, 10))
     ] + [Line2D([], [], color=colour, label=name) for name, colour in lines.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False, fontsize=9)
+    _legend(figure, handles)
+
+
+def _legend(figure: Figure, handles: Sequence[Any]) -> None:
+    columns = min(len(handles), 5 if figure.get_figwidth() == _WIDTH else 3)
+    figure.legend(
+        handles=handles, loc="outside lower center", ncols=columns, frameon=False, fontsize=9
+    )

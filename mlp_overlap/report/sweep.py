@@ -27,7 +27,5 @@ def sweep_report(
 
 def _selection(comparison: Comparison) -> list[Section]:
     shown, total = len(examples_of(comparison)), len(comparison.settings)
-    note = (
-        f"Figures of single settings show up to {shown} of the {total}. measures.parquet has all."
-    )
+    note = f"Figures of single settings show up to {shown} of the {total}."
     return [Section("", [Caption(note)])] if shown < total else []

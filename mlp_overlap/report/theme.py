@@ -49,7 +49,7 @@ LAYOUT: Spec = {
             "zerolinecolor": "#b9c0ca",
             "automargin": True,
             "tickfont": {"color": MUTED},
-            "title": {"standoff": 8},
+            "title": {"standoff": 8, "font": {"size": 12}},
         }
         for name in ("xaxis", "yaxis")
     },
@@ -77,6 +77,11 @@ def faded(colour: str, alpha: float) -> str:
 
 def axis(title: str, log: bool = False, **more: Any) -> Spec:
     return {"title": {"text": title}, **({"type": "log", "dtick": 1} if log else {}), **more}
+
+
+def fine_log_axis(title: str) -> Spec:
+    """A log axis with ticks at 1, 2 and 5, for values that span few decades."""
+    return axis(title, log=True, dtick="D2", minorloglabels="complete")
 
 
 def axes(x: Mapping[str, Any], y: Mapping[str, Any], **more: Any) -> Spec:

@@ -44,7 +44,7 @@ class Trend:
     @property
     def title(self) -> str:
         overlap = self.name == "bayes_error"
-        return "Class overlap, as Bayes error (%)" if overlap else title_of(self.name)
+        return "Overlap (Bayes error, %)" if overlap else title_of(self.name)
 
     @cached_property
     def groups(self) -> list[list[Setting]]:
@@ -87,7 +87,8 @@ class Trend:
 
     def level(self, strategy: str, column: str) -> pd.DataFrame:
         """Return `mean`, `low` and `high` of a column of the choices, at each point."""
-        return self._intervals(self._units[strategy][column])
+        # No measure is negative, though a t interval around a small mean may be.
+        return self._intervals(self._units[strategy][column]).clip(lower=0)
 
     def difference(self, column: str) -> pd.DataFrame:
         """Return the same for the paired difference `size` − `duration`."""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from mlp_overlap.report.trends import Trend, distance_of
 from mlp_overlap.search.comparison import Comparison
@@ -15,6 +15,8 @@ Chart = dict[str, Any]
 
 # Where several settings share a point of the chart, the strategy runs also log their means.
 MEAN = "mean_"
+# In the default order, MLflow folds nested runs under their parent and does not chart them.
+_ORDER = "tags.`mlflow.runName`"
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,11 @@ class View:
     title: str
     search: str
     charts: Sequence[Chart]
-    expanded: Sequence[str] = ()
 
     def link(self, experiment_id: str, preset: bool) -> str:
         """Without its preset, the link still selects the runs and shows MLflow's default charts."""
-        choice = f"viewStateShareKey={self.key}" if preset else f"searchFilter={quote(self.search)}"
+        plain = {"searchFilter": self.search, "orderByKey": _ORDER}
+        choice = urlencode({"viewStateShareKey": self.key} if preset else plain, quote_via=quote)
         page = f"#/experiments/{experiment_id}/runs"
         return f"{page}?workflowType=machine_learning&compareRunsMode=CHART&{choice}"
 
@@ -37,19 +39,19 @@ class View:
         """Return the experiment tag that holds this view, in the UI's own format."""
         state = {
             "searchFilter": self.search,
-            "orderByKey": "attributes.start_time",
+            "orderByKey": _ORDER,
             "orderByAsc": True,
-            "runListHidden": False,
+            "runListHidden": True,
             "runsHiddenMode": "SHOW_ALL",
             "isAccordionReordered": True,
-            "runsExpanded": dict.fromkeys(self.expanded, True),
+            "runsExpanded": {},
             "runsPinned": [],
             "runsHidden": [],
             "runsVisibilityMap": {},
             "groupsExpanded": {},
             "selectedColumns": [],
             "compareRunSections": [
-                {"uuid": "s", "name": self.title, "display": True, "columns": 3}
+                {"uuid": "s", "name": self.title, "display": True, "columns": 2}
             ],
             "compareRunCharts": [
                 {"uuid": f"c{position}", "metricSectionId": "s", **chart}
@@ -81,14 +83,14 @@ def strategies_view(comparison: Comparison, run_id: str) -> View:
 
 
 def curves_view(comparison: Comparison, run_id: str) -> View:
-    """Every width of a lone setting. Of several, only the widest, or the lines would be a thicket."""
+    """Every width of a lone setting. Of several, only the widest, so the lines stay few."""
     search, title = _search(run_id, "curve"), "Learning curves"
     if len(comparison.settings) > 1:
         width = comparison.plan.largest_width
         search, title = f"{search} and params.hidden_units = '{width}'", f"{title} of {width} units"
     keys = ["train_loss", "val_loss", comparison.score, "test_error", distance_of(comparison)]
     charts = [_line(key) | {"xAxisScaleType": "log"} for key in dict.fromkeys(keys)]
-    return View(f"{run_id}c", title, search, charts, expanded=[run_id])
+    return View(f"{run_id}c", title, search, charts)
 
 
 def _line(key: str) -> Chart:
