@@ -8,6 +8,8 @@ from sqlalchemy.exc import OperationalError
 
 from mlp_overlap.credentials import redact
 
+_CAUSES = re.compile(r"(?i)connection refused|timed out|failed to resolve|(429|50\d) error")
+
 
 def status_of(error: BaseException) -> int | None:
     """Return the HTTP status that an error stands for, whichever library raised it."""
@@ -38,9 +40,7 @@ def explain(error: BaseException, uri: str) -> str:
             "experiment, or name one of your own with --experiment-name."
         )
     if isinstance(error, TimeoutError) or (is_transient(error) and not uri.startswith("sqlite")):
-        cause = re.search(
-            r"(?i)connection refused|timed out|failed to resolve|\b(429|50\d)\b", detail
-        )
+        cause = _CAUSES.search(str(error))
         return (
             f"MLflow at {where} is unreachable ({cause[0].lower() if cause else detail}). "
             "Check that it is running, and that MLFLOW_TRACKING_URI is right."

@@ -77,7 +77,10 @@ def test_the_reloaded_model_takes_raw_inputs_and_reproduces_its_measures(trained
 
 def test_the_model_is_plain_keras(trained):
     path = artifact(trained.run_id, "model") / "data" / "model.keras"
-    code = "import sys, keras; print(type(keras.saving.load_model(sys.argv[1])).__name__, 'mlp_overlap' in sys.modules)"
+    code = (
+        "import sys, keras; model = keras.saving.load_model(sys.argv[1]);"
+        "print(type(model).__name__, 'mlp_overlap' in sys.modules)"
+    )
     assert python("-c", code, path).stdout.split() == ["Sequential", "False"]
 
 

@@ -43,7 +43,7 @@ def test_refusals_are_told_apart(status, message, monkeypatch):
 
 def test_a_deleted_experiment_says_how_to_restore_it(client):
     client.delete_experiment(client.create_experiment("gone"))
-    with pytest.raises(TrackingError, match="gone is deleted.*mlflow experiments restore"):
+    with pytest.raises(TrackingError, match=r"gone is deleted.*mlflow experiments restore"):
         generate(**SMALL, experiment_name="gone")
 
 

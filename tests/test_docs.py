@@ -1,0 +1,41 @@
+import re
+
+import pytest
+
+from mlp_overlap.plans import Plan, load_plan, settings_of
+from tests.studies import PROJECT
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    text = (PROJECT / "docs" / page).read_text(encoding="utf-8")
+    found = re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+    assert found
+    return found
+
+
+def test_the_python_examples_run():
+    names = {}
+    for example in blocks("python.md", "python"):
+        exec(example, names)
+    assert names["study"].best_trial.user_attrs["hidden_units"] in {3, 20}
+
+
+def test_the_example_plans_are_valid_and_the_three_layouts_agree(tmp_path):
+    problems = []
+    for example in blocks("plans.md", "yaml"):
+        (tmp_path / "plan.yaml").write_text(example)
+        problems.append(settings_of(load_plan(tmp_path / "plan.yaml"))[0].problem.to_dict())
+    assert problems[1] == problems[2] == problems[3]
+
+
+def test_every_key_of_a_plan_is_documented():
+    text = (PROJECT / "docs" / "plans.md").read_text(encoding="utf-8")
+    assert [key for key in Plan.model_fields if f"`{key}`" not in text] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
