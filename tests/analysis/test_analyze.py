@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import mlflow
 import numpy as np
@@ -8,7 +9,6 @@ import pytest
 
 from mlp_overlap import InputError, analyze, train
 from mlp_overlap.commands.preview import DryRun
-from mlp_overlap.networks.analysis import Analysis
 from mlp_overlap.report.analysis import claims
 from mlp_overlap.report.analysis.document import analysis_report
 
@@ -82,6 +82,20 @@ def test_the_report_draws_in_a_browser(result, page, width):
     assert not problems
 
 
+@pytest.mark.browser
+def test_a_double_click_shows_the_first_epochs(result, page, tmp_path):
+    late = result.curves.assign(paper_error=1 / result.curves["epoch"])
+    report = tmp_path / "report.html"
+    report.write_text(analysis_report(replace(result.analysis, curves=late)), "utf-8")
+    page.goto(report.as_uri())
+    plot = page.locator(".plot[aria-label^='Figure 5']").first
+    plot.scroll_into_view_if_needed()
+    plot.locator(".trace").first.wait_for(state="attached")
+    assert plot.evaluate("plot => plot.layout.xaxis.range[0]") > 0
+    plot.dblclick(delay=20)
+    page.wait_for_function("plot => plot.layout.xaxis.range[0] <= 0", arg=plot.element_handle())
+
+
 def test_claims_are_judged_from_the_numbers(result):
     rows = pd.MultiIndex.from_product(
         [[1.0, 0.01], [0, 5, 10, 15, 35, 60], [50, 100, 750]],
@@ -93,10 +107,10 @@ def test_claims_are_judged_from_the_numbers(result):
         train_loss=-agrees * width,
         effective_units_10=agrees * width.map({15: 12, 35: 26, 60: 20}),
     )
-    analysis = Analysis(**vars(result.analysis) | {"curves": curves})
+    analysis = replace(result.analysis, curves=curves)
     table = claims.claims_table(analysis).set_index("The paper")
     for claim in (
-        "15, 35, 60 units count as 12, 26, 20",
+        "15, 35, 60 units count as 12, 26, 20 (f = 10)",
         "5 units reach the lowest error",
         "Each widening raises the final error",
         "Each widening lowers the training error",

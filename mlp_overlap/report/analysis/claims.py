@@ -51,14 +51,15 @@ def claims_table(analysis: Analysis) -> pd.DataFrame:
     curves = analysis.curves.set_index("hidden_units")
     large, small = (_Run(curves[curves["init_scale"] == scale]) for scale in _SCALES)
     rows = [[claim, *(_said(test(run)) for run in (large, small))] for claim, test in _CLAIMS]
-    for claim, columns, more in (
-        ("Small weights: more constant or binary units", ["constant_units", "binary_units"], True),
-        ("Small weights: a lower effective size", ["effective_units_60"], False),
-    ):
-        before, after = (run.final.loc[15, columns].sum() for run in (large, small))
-        holds = after > before if more else after < before
-        rows.append([claim, f"{before:.1f} of 15", _said((holds, f"{after:.1f} of 15"))])
+    for claim, measure, sign in _CLAIMS_FOR_SMALL_WEIGHTS:
+        before, after = measure(large), measure(small)
+        rows.append([claim, f"{before:.3g}", _said((sign * (after - before) > 0, f"{after:.3g}"))])
     return pd.DataFrame(rows, columns=["The paper", "From ±1", "From ±0.01"])
+
+
+def tally(table: pd.DataFrame) -> str:
+    held = table.map(lambda answer: answer.startswith("Yes:")).any(axis="columns").sum()
+    return f"{held} of the paper's {len(table)} claims hold from at least one initialisation."
 
 
 def _said(finding: Finding) -> str:
@@ -123,9 +124,9 @@ _CLAIMS: list[tuple[str, Callable[[_Run], Finding]]] = [
     ("At most 1% of pairs have |r| ≥ 0.5", _weak_correlations),
     ("Some units end constant", _some_are("constant")),
     ("Some units end binary", _some_are("binary")),
-    ("The effective size is below the width", _below_potential),
-    ("15, 35, 60 units count as 12, 26, 20", _table_2),
-    ("60 units count as fewer than 35", _fewer_when_wider),
+    ("Effective size < width (f = 10)", _below_potential),
+    ("15, 35, 60 units count as 12, 26, 20 (f = 10)", _table_2),
+    ("60 units count as fewer than 35 (f = 60)", _fewer_when_wider),
     ("Held-out error is lowest near epoch 100", _minimum_near_100),
     ("5 units reach the lowest error", _peaks(lambda run: -run.minima["paper_error"], 5)),
     (
@@ -143,4 +144,15 @@ _CLAIMS: list[tuple[str, Callable[[_Run], Finding]]] = [
         _climbs(lambda run: run.at()["paper_variance"] - run.at(50)["paper_variance"]),
     ),
     ("15 units end with the most variance", _peaks(lambda run: run.at()["paper_variance"], 15)),
+]
+
+# Measured at 15 units, the paper's example. The sign is that of the change claimed.
+_CLAIMS_FOR_SMALL_WEIGHTS: list[tuple[str, Callable[[_Run], float], int]] = [
+    (
+        "Small weights: more constant or binary units",
+        lambda run: 15 - run.final.loc[15, "graded_units"],
+        +1,
+    ),
+    ("Small weights: a lower effective size", lambda r: r.final.loc[15, "effective_units_60"], -1),
+    ("Small weights: a lower error", lambda run: run.minima.loc[15, "paper_error"], -1),
 ]

@@ -43,8 +43,10 @@ def analysis_report(analysis: Analysis) -> str:
 
 
 def _claims(analysis: Analysis) -> list[Block]:
+    table = claims.claims_table(analysis)
     return [
-        claims.claims_table(analysis),
+        claims.tally(table),
+        table,
         Caption(
             "Each answer compares means, with no test of significance. Errors are taken up to "
             "epoch 750, as in the paper. It gives no learning rate or batch size, and ours may "

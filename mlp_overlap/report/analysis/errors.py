@@ -24,8 +24,13 @@ POSTERIOR_TERMS: Terms = {
 SHRINKING_KEY = {
     "Shrunk from the largest": ("line", STRATEGY_COLOURS["duration"]),
     "Size that shrinking chose": ("diamond", STRATEGY_COLOURS["duration"]),
-    "Trained at that size, stopped early": ("circle", STRATEGY_COLOURS["joint"]),
+    "Trained at that size, stopped early": ("ring", STRATEGY_COLOURS["joint"]),
     "Trained at that size, to the end": ("square", STRATEGY_COLOURS["size"]),
+}
+_MARKERS: Mapping[str, Spec] = {
+    "diamond": {"symbol": "diamond", "size": 12, "line": {"color": "white", "width": 1}},
+    "ring": {"symbol": "circle-open", "size": 11, "line": {"width": 2}},
+    "square": {"symbol": "square", "size": 6},
 }
 
 
@@ -80,10 +85,10 @@ def shrinking_curves(shrinking: pd.DataFrame, measures: pd.DataFrame) -> list[pd
 def shrinking_figure(title: str, curves: Sequence[pd.Series], y: Spec) -> Figure:
     data = []
     for (label, (mark, colour)), curve in zip(SHRINKING_KEY.items(), curves, strict=True):
-        marker = {"symbol": mark, "size": 13 if mark == "diamond" else 8, "color": colour}
-        points = {"mode": "markers", "marker": marker | {"line": {"color": "white", "width": 1}}}
         trace = line(label, curve.index, curve, colour)
-        data.append(trace if mark == "line" else trace | points)
+        if mark in _MARKERS:
+            trace |= {"mode": "markers", "marker": _MARKERS[mark] | {"color": colour}}
+        data.append(trace)
     return plot(title, data, log_axis("Hidden units kept", pd.concat(curves).index), y)
 
 

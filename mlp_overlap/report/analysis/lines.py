@@ -12,6 +12,13 @@ from mlp_overlap.report.page import Figure
 from mlp_overlap.report.theme import Spec, axes, axis, title_of
 
 _MOST_EPOCHS = 60
+# The fewer decades a log axis spans, the more ticks each of them gets.
+_TICK_DIGITS: list[tuple[float, list[float]]] = [
+    (2.6, [1]),
+    (1.2, [1, 2, 5]),
+    (0.6, [1, 2, 3, 5]),
+    (0, [1, 1.5, 2, 3, 4, 5, 7]),
+]
 
 
 def line(name: str, x: Any, y: Any, colour: str, marked: bool = False, **style: Any) -> Spec:
@@ -36,7 +43,7 @@ def log_axis(title: str, values: Any) -> Spec:
     """Span the positive `values`, with round numbers as the ticks."""
     logs = np.log10([value for value in np.ravel(values) if value > 0] or [1])
     low, high = logs.min(), logs.max()
-    digits = (1,) if high - low > 2.6 else (1, 2, 5) if high - low > 0.7 else range(1, 10)
+    digits = next(digits for decades, digits in _TICK_DIGITS if high - low >= decades)
     ticks = [
         digit * 10.0**power for power in range(int(low) - 1, int(high) + 2) for digit in digits
     ]
@@ -52,7 +59,7 @@ def epoch_axis(rows: pd.DataFrame) -> Spec:
 def width_colours(widths: Sequence[int]) -> dict[int, str]:
     """Go from light to dark as the layer widens. No hidden layer is a kind apart, in grey."""
     layered = [width for width in widths if width]
-    shades = colormaps["plasma"](np.linspace(0.85, 0, len(layered)))
+    shades = colormaps["plasma"](np.linspace(0, 0.85, len(layered))[::-1])
     colours = {0: "#8b95a3"} | dict(zip(layered, map(to_hex, shades), strict=True))
     return {width: colours[width] for width in widths}
 

@@ -99,7 +99,7 @@ class Panels:
         return [
             f"Each network of {self.plan.largest_width} units is stopped at its lowest validation "
             "loss. Units are removed one by one, and the output layer is refitted to the whole "
-            "network's outputs. No label is used.",
+            "network's outputs, without labels.",
             Row(figures, errors.SHRINKING_KEY),
         ]
 

@@ -22,7 +22,7 @@ def name_of(setting: Setting) -> str:
         f"{name.replace('_', ' ')} {value}" if name != "init_scale" else _initial(value)
         for name, value in setting.factors.items()
     ]
-    return ", ".join(names) or _initial(setting.recipe.init_scale)
+    return ", ".join(names).replace("bayes", "Bayes") or _initial(setting.recipe.init_scale)
 
 
 def headline(analysis: Analysis) -> str:
@@ -30,12 +30,12 @@ def headline(analysis: Analysis) -> str:
     width = plan.largest_width
     largest = final[final["hidden_units"] == width].dropna(subset="effective_units_60")
     if largest.empty:
-        return f"Every network of {width} hidden units diverged. Lower learning_rate."
+        return f"Every network of width {width} diverged. Lower learning_rate."
     if not width:
         return f"With no hidden layer, the squared error ended at {_span(largest['loss'], '.4f')}."
     means = shrunk.groupby("setting")[["hidden_units_kept", "cost"]].mean()
     return (
-        f"After {plan.epochs:,} epochs, a layer of {width} hidden units varied in "
+        f"At epoch {plan.epochs:,}, a hidden layer of width {width} varied in "
         f"{_span(largest['effective_units_60'], '.1f')} directions (f = 60). Stopped early, it "
         f"shrank to {_span(means['hidden_units_kept'], '.1f')} units, which changed its excess "
         f"error by {_span(100 * means['cost'], '+.2f')} points. These are means of "
