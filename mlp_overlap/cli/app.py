@@ -13,6 +13,7 @@ app = App(
     help="Tune a network's size, or take a large one and tune how long it trains?",
     default_parameter=Parameter(negative=(), show_default=False),
     help_format="plaintext",
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 

@@ -12,18 +12,13 @@ from mlp_overlap.networks.shrinking_trials import seen_inputs, shrinking_metrics
 from mlp_overlap.networks.task import Curve, Task
 from mlp_overlap.plans import Plan, PlanLike, Setting, load_plan, settings_of
 from mlp_overlap.plans.loading import SHIPPED, keys_of
-from mlp_overlap.plans.plan import PROBLEM_KEYS
+from mlp_overlap.plans.plan import DATA_KEYS
 from mlp_overlap.plans.settings import cells_of
 from mlp_overlap.tracking.curves import LiveCurve, best_of, mean_curves
 from mlp_overlap.tracking.datasets import Tracked, fetch
 from mlp_overlap.tracking.pictures import log_training_pictures
 from mlp_overlap.tracking.records import Record, points
 from mlp_overlap.tracking.study import Study
-
-_DATA_KEYS = PROBLEM_KEYS | {
-    *("problem", "irrelevant_features", "label_noise"),
-    *("train_size", "val_size", "test_size", "shared_test"),
-}
 
 
 def train(
@@ -119,16 +114,16 @@ def _narrowed(request: Request, plan: Plan, setting: int | None) -> Plan:
 def _on_dataset(request: Request, plan: Plan, tracked: Tracked) -> Plan:
     """Describe the dataset's rows in the plan, so that the logged plan tells the truth."""
     draws = tracked.draws
-    if clash := _DATA_KEYS & set(request.overrides):
+    if clash := DATA_KEYS & set(request.overrides):
         raise InputError(f"{min(clash)} cannot be given with dataset, whose rows are fixed.")
     if plan.replicates > draws.replicates:
         raise InputError(
             f"replicates is {plan.replicates}, but the dataset has {draws.replicates}."
         )
     return load_plan(
-        {key: value for key, value in plan.to_dict().items() if key not in _DATA_KEYS},
+        {key: value for key, value in plan.to_dict().items() if key not in DATA_KEYS},
         problem=draws.problem,
-        **{f"{split}_size": size for split, size in draws.sizes._asdict().items()},
+        **draws.sizes.as_keys(),
         shared_test=draws.shared_test,
         seed=request.overrides.get("seed", plan.seed if request.options.resume else draws.seed),
     )

@@ -15,6 +15,7 @@ from tests.studies import TINY, artifact, as_options, assert_whole, python, runs
 
 pytestmark = pytest.mark.servers
 
+OLD_MLFLOW = ["mlflow==2.22.*", "sqlalchemy<2.1"]  # It imports a name that 2.1 removed.
 ADMIN, USER = ("admin", "admin-password-1"), ("ann", "ann-password-12")
 
 
@@ -89,7 +90,7 @@ def test_every_command_on_mlflow_2_22(tmp_path, monkeypatch):
         old = tmp_path / "old" / "bin" / "python"
         subprocess.run([sys.executable, "-m", "venv", tmp_path / "old"], check=True)
         subprocess.run(
-            [old, "-m", "pip", "install", "-q", "--no-compile", "mlflow==2.22.*"], check=True
+            [old, "-m", "pip", "install", "-q", "--no-compile", *OLD_MLFLOW], check=True
         )
     with MlflowServer(tmp_path, python=old) as server:
         assert requests.get(f"{server.url}/version").text.startswith("2.22")
