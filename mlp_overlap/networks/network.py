@@ -1,7 +1,7 @@
 """A perceptron with one hidden layer, as one flat vector of weights."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -15,8 +15,8 @@ from mlp_overlap.plans.limits import count_weights
 _CHUNK_VALUES = 2**17  # Hidden activations computed at once: they stay in the processor's cache.
 _ACTIVATIONS: dict[str, Callable[[FloatArray], FloatArray]] = {
     "sigmoid": sigmoid,
-    "tanh": np.tanh,
-    "relu": lambda z: np.maximum(z, 0),
+    "tanh": lambda z: np.tanh(z, out=z),
+    "relu": lambda z: np.maximum(z, 0, out=z),
 }
 
 
@@ -63,16 +63,21 @@ class Architecture:
 
     def logits(self, weights: FloatArray, x: FloatArray) -> FloatArray:
         """Run `forward` in NumPy, in pieces whose size does not grow with the sample."""
-        matrices, n_samples = self.matrices(weights), x.shape[-1]
+        shape, matrices, n_samples = self, self.matrices(weights), x.shape[-1]
+        if self.hidden_units and self.activation == "sigmoid":
+            # σ(z) = ½ + ½·tanh(z/2). With the halves in the weights, four passes become one.
+            first, second, bias = matrices
+            shape = replace(self, activation="tanh")
+            matrices = [first / 2, second / 2, bias + second.sum(axis=-1, keepdims=True) / 2]
         logits = np.empty((len(weights), self.n_classes, n_samples), x.dtype)
         rows = min(max(_CHUNK_VALUES // (self.hidden_units + 1), 256), n_samples)
         members = max(_CHUNK_VALUES // (rows * (self.hidden_units + 1)), 1)
-        for first in range(0, len(weights), members):
-            some = slice(first, first + members)
+        for member in range(0, len(weights), members):
+            some = slice(member, member + members)
             theirs = [matrix[some] for matrix in matrices]
             for start in range(0, n_samples, rows):
                 chunk = some, slice(None), slice(start, start + rows)
-                logits[chunk] = self.forward(theirs, x[chunk])
+                logits[chunk] = shape.forward(theirs, x[chunk])
         return logits
 
     def flatten(self, layers: list[FloatArray]) -> FloatArray:
