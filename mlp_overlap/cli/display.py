@@ -1,5 +1,7 @@
 """Results and errors as terminal text. Nothing that a user wrote is read as markup."""
 
+import codecs
+import io
 import sys
 from typing import Any
 
@@ -9,6 +11,21 @@ from rich.table import Table
 from rich.text import Text
 
 from mlp_overlap.credentials import redact
+
+_PLAIN_SIGNS = str.maketrans("−–×", "--x")
+
+
+def write_any_text() -> None:
+    """Keep output that is not Unicode, such as a pipe on Windows, from failing on a minus sign."""
+
+    def spell_out(error: Any) -> tuple[str, int]:
+        text = error.object[error.start : error.end].translate(_PLAIN_SIGNS)
+        return text.encode("ascii", "backslashreplace").decode(), error.end
+
+    codecs.register_error("spell_out", spell_out)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell_out")
 
 
 def show(result: Any, link: bool = True) -> None:

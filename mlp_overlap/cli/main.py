@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from cyclopts import CycloptsError
 
 from mlp_overlap.cli.app import app
-from mlp_overlap.cli.display import complain, show
+from mlp_overlap.cli.display import complain, show, write_any_text
 from mlp_overlap.credentials import redact
 from mlp_overlap.errors import (
     AlreadyFinishedError,
@@ -27,6 +27,7 @@ _TRUTHS = {"true", "false", "yes", "no", "1", "0"}
 def main() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
+    write_any_text()
     code = run(sys.argv[1:])
     sys.stdout.flush()
     sys.stderr.flush()

@@ -61,6 +61,7 @@ def dump_plan(keys: Mapping[str, Any]) -> str:
 
 
 def _parse_yaml(text: str, origin: str) -> Any:
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # As pasted from a web page.
     text = re.sub(r"(?m)^%YAML.*$", "", text)  # YAML 1.1 reads 2:50 as 170, in base 60.
     try:
         # A few nested aliases can stand for gigabytes.

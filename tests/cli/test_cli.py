@@ -49,6 +49,11 @@ def test_a_dry_run_shows_the_work_and_logs_nothing(capsys, fresh_store):
     assert not mlflow.MlflowClient().search_runs(["0"])
 
 
+def test_output_survives_a_terminal_that_is_not_unicode():
+    done = python("-m", "mlp_overlap", "sweep", "--dry-run", env={"PYTHONIOENCODING": "ascii"})
+    assert "40 curves x 40 replicates" in done.stdout
+
+
 def test_mlflow_run_from_another_folder_fills_its_own_run_quietly(tmp_path, monkeypatch):
     folder = tmp_path / "my folder"
     folder.mkdir()
