@@ -11,7 +11,7 @@ dependencies:
       - optuna>=5.1,<6
       - numpy>=2.2
       - scipy>=1.15
-      - pandas>=2.3
+      - pandas>=3.0
       - pyarrow>=20
       - scikit-learn>=1.7
       - pydantic>=2.12,<3
