@@ -9,7 +9,7 @@ dependencies:
       - keras>=3.16,<4
       - tensorflow>=2.22,<3
       - optuna>=5.1,<6
-      - numpy>=2.2
+      - numpy>=2.2,<2.6
       - scipy>=1.15
       - pandas>=3.0
       - pyarrow>=20

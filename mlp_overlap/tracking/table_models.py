@@ -36,6 +36,7 @@ def save_classifier(
         "gaps": sorted(GAPS),
         "gaps_among_numbers": sorted(GAPS_AMONG_NUMBERS),
     }
+    example = table.features.head() if real_example else _invented_row(table)
     with tempfile.TemporaryDirectory() as folder:
         names = {"encoder": "encoder.joblib", "network": "network.keras", "columns": "columns.json"}
         files = {key: Path(folder, name) for key, name in names.items()}
@@ -47,7 +48,8 @@ def save_classifier(
             python_model=str(resources.files("mlp_overlap.tracking") / "served.py"),
             artifacts={key: str(file) for key, file in files.items()},
             signature=_signature(table),
-            input_example=table.features.head() if real_example else _invented_row(table),
+            # MLflow compares the names with a range, which pandas 3.0 refuses for its own strings.
+            input_example=example.set_axis(example.columns.astype(object), axis="columns"),
             pip_requirements=requirements("pandas", "pyarrow", "scikit-learn"),
         )
 
