@@ -14,18 +14,19 @@ REPORT = "report.html"
 _LONGEST = 8_000  # MLflow's limit on a tag.
 _MOST_ROWS = 30
 _LONGEST_NOTE = 400
+_ACTIVE = re.compile(r"[\\`*_\[\]<>&#|~!$@/\r\n]|^[-+\s]|(?<=www)\.", re.IGNORECASE)
 _LATEST = "Open the latest comparison of size and duration"
 
 
 def run_description(
     comparison: Comparison, run_id: str, links: Mapping[str, str], notes: Sequence[str] = ()
 ) -> str:
-    """MLflow folds all but five lines, so the verdict and the links come first."""
+    """The links follow the verdict at once: in a folded description, only two lines take clicks."""
     table, baselines = wording.verdict_table(comparison), wording.baseline_table(comparison)
     rest = f" The report has all {len(table)} rows." if len(table) > _MOST_ROWS else ""
+    anchors = " · ".join(f"[{title}]({link})" for title, link in links.items())
     parts = [
-        wording.headline(comparison),
-        " · ".join(f"[{title}]({link})" for title, link in links.items()),
+        f"{wording.headline(comparison)} {anchors}",
         _table(table.head(_MOST_ROWS)),
         wording.table_caption(comparison) + rest,
         f"![The strategies compared](get-artifact?path={HEADLINE}&run_uuid={run_id})",
@@ -54,4 +55,4 @@ def _table(frame: pd.DataFrame) -> str:
 
 def _text(words: str) -> str:
     """Write whatever Markdown or HTML could act on as a character reference."""
-    return re.sub(r"[\\`*_\[\]<>&#|~!$@/\r\n]|^[-+\s]", lambda m: f"&#{ord(m[0])};", words)
+    return _ACTIVE.sub(lambda m: f"&#{ord(m[0])};", words)

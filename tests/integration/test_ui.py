@@ -21,15 +21,23 @@ def sweeps(server):
 @pytest.fixture(autouse=True)
 def _roomy(page):
     page.set_viewport_size({"width": 1800, "height": 1500})
-    page.set_default_timeout(90_000)
+    page.set_default_timeout(40_000)
 
 
 def first_chart(page, lines):
     """Wait for a chart of that many lines, and return each one's points by its run's name."""
-    page.wait_for_function(f"document.querySelector('{PLOT}')?.data?.length == {lines}")
-    page.wait_for_function(f"document.querySelector('{PLOT}').data.every(t => t.y?.length)")
-    traces = page.locator(PLOT).first.evaluate("plot => plot.data.map(t => [t.name, t.x, t.y])")
+    # MLflow draws each line twice, and gives the unsmoothed copy no tooltip.
+    drawn = f"document.querySelector('{PLOT}')?.data?.filter(t => t.y && t.hoverinfo != 'skip')"
+    page.wait_for_function(f"{drawn}?.length == {lines}")
+    traces = page.evaluate(f"{drawn}.map(t => [t.name, t.x, t.y])")
     return {name: (x, y) for name, x, y in traces}
+
+
+def follow(page, link):
+    """A description's links open in a new tab."""
+    with page.expect_popup() as popup:
+        page.get_by_role("link", name=link).first.click()
+    return popup.value
 
 
 def assert_draws(page, result):
@@ -66,18 +74,17 @@ def test_a_plain_link_shows_the_runs(page, server, sweeps, view, run):
 def test_the_latest_comparison_is_two_clicks_from_the_front_page(page, server, sweeps):
     page.goto(server.url)
     page.get_by_role("link", name="Default").first.click()
-    page.get_by_role("link", name="Open the latest comparison").click()
-    assert_draws(page, sweeps[1])
+    assert_draws(follow(page, "Open the latest comparison"), sweeps[1])
 
 
 def test_the_description_shows_its_table_and_picture_and_opens_the_report(page, sweeps):
     result = sweeps[1]
     page.goto(result.url)
-    picture = page.get_by_alt_text("The strategies compared")
+    picture = page.locator("img[src*='comparison.png']")
     page.wait_for_function("image => image.naturalWidth == 860", arg=picture.element_handle())
     assert page.locator("table", has_text="size − duration").last.locator("tr").count() == 1 + 3
-    page.get_by_role("link", name="Report", exact=True).click()
-    report = page.frame_locator("iframe")
+    page.get_by_text("Show more").first.click()
+    report = follow(page, "Report").frame_locator("iframe")
     assert report.locator(".lead").inner_text() == result.verdict
     assert report.locator(".kicker").inner_text().endswith("<script>")
     report.locator(".plot").first.scroll_into_view_if_needed()

@@ -1,5 +1,6 @@
 import html
 import json
+import re
 from urllib.parse import parse_qs
 
 import mlflow
@@ -9,6 +10,7 @@ from mlflow.protos.databricks_pb2 import PERMISSION_DENIED, TEMPORARILY_UNAVAILA
 
 from mlp_overlap import sweep
 from mlp_overlap.commands.generate import generate
+from mlp_overlap.commands.table import table
 from mlp_overlap.tracking.descriptions import experiment_description, run_description
 from mlp_overlap.tracking.views import strategies_view
 from tests.report.invented import invent
@@ -58,10 +60,10 @@ def test_strategy_runs_also_hold_the_means_over_layouts(result):
 
 def test_the_descriptions_lead_to_the_comparison(result, client):
     link = "#" + result.comparison_url.partition("#")[2]
-    verdict, links, table, *_ = client.get_run(result.run_id).data.tags[NOTE].split("\n\n")
-    assert verdict == result.verdict
-    assert link in links
-    assert len(table.splitlines()) == 2 + 2
+    opening, verdicts, *_ = client.get_run(result.run_id).data.tags[NOTE].split("\n\n")
+    assert opening.startswith(result.verdict)
+    assert link in opening
+    assert len(verdicts.splitlines()) == 2 + 2
     assert link in client.get_experiment("0").tags[NOTE]
     assert result.verdict in artifact(result.run_id, "report.html").read_text("utf-8")
     assert artifact(result.run_id, "comparison.png").read_bytes().startswith(b"\x89PNG")
@@ -118,3 +120,14 @@ def test_notes_stay_text_and_a_description_stays_within_the_limit():
 def test_charts_run_along_the_factor_that_the_plan_varies(options, kind, x):
     charts = strategies_view(invent(**options)[0], "id").charts
     assert [(c["type"], c.get("selectedXAxisMetricKey")) for c in charts] == [(kind, x)] * 5
+
+
+def test_a_table_s_report_has_its_baselines_and_none_of_its_rows(tmp_path, figures_of):
+    rows = [f"{987_000 + 7 * i % 61}.5,{'ab'[i % 2]}" for i in range(60)]
+    (tmp_path / "rows.csv").write_text("\n".join(["length,kind", *rows]))
+    options = {key: TINY[key] for key in ("replicates", "hidden_units", "epochs", "checkpoints")}
+    found = table(tmp_path / "rows.csv", "kind", experiment_name="table", **options)
+    report = artifact(found.run_id, "report.html").read_text("utf-8")
+    assert "<td>linear model</td>" in report
+    assert "Log loss (nats)" in figures_of(report)
+    assert not re.search(r"987\d\d\d|Bayes|Posterior", report[: report.index("</main>")])
