@@ -64,7 +64,8 @@ def table(
     """
     reading = {"group": group, "drop": drop, "keep": keep, "decimal": decimal}
     logging = {"register": register, "shrink": shrink, "upload_rows": upload_rows}
-    return mlp_overlap.table(data, target, **given(plan, run) | reading | logging)
+    options: dict[str, Any] = given(plan, run) | reading | logging
+    return mlp_overlap.table(data, target, **options)
 
 
 @app.command(sort_key=2)

@@ -15,13 +15,14 @@ def sigmoid(z: Any, xp: Any = np) -> Any:
 
 def outputs_of(logits: FloatArray, loss: str) -> FloatArray:
     """Apply the output activation that goes with `loss`: softmax, or a sigmoid for each class."""
-    outputs: FloatArray
-    if loss == "squared_error":
-        outputs = sigmoid(logits)
-    else:
-        outputs = np.exp(logits - logits.max(axis=-2, keepdims=True))
-        outputs /= outputs.sum(axis=-2, keepdims=True)
+    outputs: FloatArray = (sigmoid if loss == "squared_error" else _softmax)(logits)
     return outputs
+
+
+def _softmax(logits: FloatArray) -> Any:
+    odds = np.exp(logits - logits.max(axis=-2, keepdims=True))
+    odds /= odds.sum(axis=-2, keepdims=True)
+    return odds
 
 
 def row_losses(logits: Any, targets: Any, loss: str, xp: Any = np) -> Any:

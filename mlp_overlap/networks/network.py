@@ -59,7 +59,12 @@ class Architecture:
         if not rest:
             return first @ x
         activate = _ACTIVATIONS[self.activation] if xp is np else getattr(xp, self.activation)
-        return rest[0] @ activate(first @ x) + rest[1]
+        second, bias = rest
+        if xp is np or 2 * x.shape[-1] > self.hidden_units:
+            return second @ activate(first @ x) + bias
+        # Vector instructions run along the last axis, so in a small batch that is the units.
+        hidden = activate(xp.einsum("min,mui->mnu", x, first))
+        return xp.einsum("mcu,mnu->mcn", second, hidden) + bias
 
     def logits(self, weights: FloatArray, x: FloatArray) -> FloatArray:
         """Run `forward` in NumPy, in pieces whose size does not grow with the sample."""

@@ -14,7 +14,6 @@ from mlp_overlap.measures.intervals import t_interval
 from mlp_overlap.plans import Setting
 from mlp_overlap.plans.plan import OVERLAP_KEYS
 from mlp_overlap.report.theme import scale_of, title_of
-from mlp_overlap.search.choices import PAIR
 from mlp_overlap.search.comparison import Comparison
 from mlp_overlap.search.studies import STRATEGIES
 
@@ -99,9 +98,7 @@ class Trend:
         """Means by point and independent unit, over whole pairs, just as the verdicts take them."""
         points = {s.index: point for point, group in enumerate(self.groups) for s in group}
         layouts = {s.index: s.factors.get("layout_seed") for s in self.settings}
-        rows = self.comparison.choices
-        whole = rows.groupby(PAIR)["strategy"].transform("size") == len(STRATEGIES)
-        rows = rows[whole & rows["setting"].isin(points)]
+        rows = self.comparison.paired[self.comparison.paired["setting"].isin(points)]
         several = "layout_seed" in self.comparison.plan.varied
         rows = rows.assign(
             point=rows["setting"].map(points),

@@ -40,6 +40,12 @@ class Comparison:
         return choose_with_oracle(self.measures)
 
     @cached_property
+    def paired(self) -> pd.DataFrame:
+        """The choices of replicates in which every strategy had one, so that means compare."""
+        chosen = self.choices.groupby(PAIR)["strategy"].transform("size")
+        return self.choices[chosen == len(STRATEGIES)]
+
+    @cached_property
     def headline(self) -> Verdict:
         """One verdict over all the settings."""
         return self.judge(self.choices)
@@ -89,11 +95,9 @@ class Comparison:
 
     def _summarise(self, settings: Sequence[Setting]) -> dict[str, Any]:
         indices = [setting.index for setting in settings]
-        choices = self.choices[self.choices["setting"].isin(indices)]
+        paired = self.paired[self.paired["setting"].isin(indices)]
         networks = self._failures[self._failures["setting"].isin(indices)]
-        verdict = self.judge(choices)
-        # Only whole pairs count, so that the means differ by `difference`.
-        paired = choices[choices.groupby(PAIR)["strategy"].transform("size") == len(STRATEGIES)]
+        verdict = self.judge(paired)
         by = {strategy: paired[paired["strategy"] == strategy] for strategy in STRATEGIES}
         costs = [self._costs(setting, networks) for setting in settings]
         at_last = (by["duration"]["epoch"] == self.plan.epochs).mean()
@@ -115,6 +119,7 @@ class Comparison:
             "median_epoch": by["duration"]["epoch"].median(),
             "at_narrowest": (by["size"]["hidden_units"] == networks["hidden_units"].min()).mean(),
             "at_widest": (by["size"]["hidden_units"] == self.plan.largest_width).mean(),
+            "at_first_epoch": (by["duration"]["epoch"] == self.plan.checkpoint_epochs[0]).mean(),
             "at_last_epoch": at_last,
             **{f"oracle_{name}": rows[f"oracle_{self.score}"].mean() for name, rows in by.items()},
             **{f"cost_{name}": sum(c[name] for c in costs) / len(costs) for name in STRATEGIES},

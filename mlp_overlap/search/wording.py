@@ -90,8 +90,14 @@ def caveats(comparison: Comparison) -> list[str]:
             f"Training was too short to compare{where}: most choices of duration were the last "
             "checkpoint. Raise epochs."
         )
+    if overall["at_first_epoch"] > 0.5:
+        notes.append(
+            f"{overall['at_first_epoch']:.0%} of the choices of duration were the first "
+            "checkpoint. The best epoch may be earlier: add checkpoints."
+        )
     if {"size", "duration"} <= set(verdicts["verdict"]):
-        notes.append("The winner differs between settings, which the mean hides.")
+        among = "settings" if comparison.pooled is None else "single layouts or settings"
+        notes.append(f"The winner differs between {among}, which the mean hides.")
     for edge, which in (("at_narrowest", "narrowest"), ("at_widest", "widest")):
         if overall[edge] > _EDGE_SHARE:
             notes.append(

@@ -90,7 +90,9 @@ def fetch(store: Store, run_id: str, setting: int | None) -> Tracked:
     if setting not in links:
         known = "".join(f"\n  {index}: {links[index].name}" for index in sorted(links))
         raise InputError(f"setting must say which dataset of run {run_id} to train on:{known}")
-    return Tracked(SamplesSource.from_dict(json.loads(links[setting].source)).draws(), links[setting])
+    return Tracked(
+        SamplesSource.from_dict(json.loads(links[setting].source)).draws(), links[setting]
+    )
 
 
 def _cut(indices: list[str]) -> str:

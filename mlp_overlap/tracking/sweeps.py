@@ -50,7 +50,7 @@ def log_comparison(study: Study, comparison: Comparison) -> None:
 
 def _by_setting(comparison: Comparison, strategy: str) -> tuple[Point, ...]:
     """One step for each setting: its numeric factors, and the means of what was chosen."""
-    choices = comparison.choices[comparison.choices["strategy"] == strategy]
+    choices = comparison.paired[comparison.paired["strategy"] == strategy]
     means = choices.filter(_CHOSEN).groupby(choices["setting"]).mean()
     chosen = means.rename(columns=_RENAMED).to_dict("index")
     return tuple(

@@ -23,6 +23,7 @@ _MEMORY_BUDGET = 256 * 2**20
 _MOST_WORK = 5e10
 _WORTH_TWO_CORES = 1e8
 _LEAST_STEP = 1e5  # In a smaller step, starting each operation costs more than its arithmetic.
+_MOST_ACTIVATIONS = 2**20  # In a larger step, they no longer stay in the processor's cache.
 _FIXED_WEIGHTS = 35  # The loss costs each sample about as much as this many weights.
 
 
@@ -41,7 +42,8 @@ def parts_of(task: Task, alone: bool = False) -> list[Task]:
         min(wanted, max(count // efficient, 2)),
         math.ceil(count * task.bytes_per_member / _MEMORY_BUDGET),
     )
-    return task.split(math.ceil(count / parts))
+    cached = max(_MOST_ACTIVATIONS // (task.batch_size * max(task.hidden_units, 1)), 1)
+    return task.split(math.ceil(count / max(parts, math.ceil(count / cached))))
 
 
 class Trainer:

@@ -89,9 +89,7 @@ def test_every_command_on_mlflow_2_22(tmp_path, monkeypatch):
     if not (old := os.environ.get("MLFLOW_2_PYTHON")):
         old = tmp_path / "old" / "bin" / "python"
         subprocess.run([sys.executable, "-m", "venv", tmp_path / "old"], check=True)
-        subprocess.run(
-            [old, "-m", "pip", "install", "-q", "--no-compile", *OLD_MLFLOW], check=True
-        )
+        subprocess.run([old, "-m", "pip", "install", "-q", "--no-compile", *OLD_MLFLOW], check=True)
     with MlflowServer(tmp_path, python=old) as server:
         assert requests.get(f"{server.url}/version").text.startswith("2.22")
         monkeypatch.setenv("MLFLOW_TRACKING_URI", server.url)

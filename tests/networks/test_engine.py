@@ -57,6 +57,7 @@ def plain_keras(task, replicate):
         {"optimizer": "momentum", "loss": "squared_error", "activation": "tanh", "init_scale": 1},
         {"optimizer": "sgd", "loss": "cross_entropy", "hidden_units": 0, "weight_decay": 0.1},
         {"optimizer": "sgd", "loss": "squared_error", "batch_size": 49, "init_scale": 0.5},
+        {"optimizer": "momentum", "loss": "cross_entropy", "hidden_units": 40, "batch_size": 16},
     ],
     ids=str,
 )

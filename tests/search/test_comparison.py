@@ -100,6 +100,12 @@ def test_a_pair_is_dropped_only_when_a_strategy_has_no_candidate():
     assert row["size"] - row["duration"] == pytest.approx(row["difference"])
 
 
+def test_choices_at_the_first_checkpoint_are_flagged():
+    comparison = simulated()
+    comparison.measures.loc[comparison.measures["epoch"] == 1, "val_loss"] = 0
+    assert "100% of the choices of duration were the first" in " ".join(wording.caveats(comparison))
+
+
 def test_cost_is_what_each_strategy_needs_alone():
     row = simulated().verdicts.iloc[0]
     assert (row["cost_duration"], row["cost_size"]) == (47 * 500 * 3, (12 + 27 + 47) * 500 * 3)
