@@ -1,8 +1,9 @@
 """Set whole sweeps against their bare training, and against a plain script.
 
-python benchmarks/whole_sweep.py
+python benchmarks/whole_sweep.py [default_sweep] [verley]
 """
 
+import sys
 from dataclasses import replace
 
 import mlflow
@@ -13,7 +14,10 @@ from timing import PROJECT, best_of, command, run, scratch, seconds_of
 
 from mlp_overlap.plans import load_plan, settings_of
 
-IMPORTS = "import os, mlp_overlap.commands.sweep, mlp_overlap.networks.engine; os._exit(0)"
+IMPORTS = (
+    "import mlp_overlap.cli.main as cli; cli.tune_interpreter();"
+    "import os, mlp_overlap.commands.sweep, mlp_overlap.networks.engine; os._exit(0)"
+)
 
 
 def compiled_steps(widths):
@@ -92,5 +96,5 @@ def verley():
 
 if __name__ == "__main__":
     with scratch():
-        default_sweep()
-        verley()
+        for part in sys.argv[1:] or ("default_sweep", "verley"):
+            globals()[part]()

@@ -61,7 +61,7 @@ class Inputs:
         return joined([s.x for s in stacks]), joined([s.targets for s in stacks])
 
 
-_BLOCK_VALUES = 2**16  # Outputs measured at once: they stay in the processor's cache.
+_BLOCK_VALUES = 2**17  # Outputs measured at once: they stay in the processor's cache.
 
 
 @lru_cache(maxsize=4)  # The widths of a setting train one after another, on the same samples.

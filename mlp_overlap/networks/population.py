@@ -82,6 +82,11 @@ class Population(keras.Model):  # type: ignore[misc]
             verbose=0,
         )
 
+    @property
+    def metrics(self) -> list[Any]:
+        """Callbacks do the measuring, so Keras has nothing to reset and read at each checkpoint."""
+        return []
+
     def call(self, x: Any) -> Any:
         architecture = self.blueprint.architecture
         return architecture.forward(architecture.matrices(self.flat.value, ops), x, ops)
