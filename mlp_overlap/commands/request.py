@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -84,7 +84,7 @@ class Request:
             raise DryRun(plan, settings, curves)
         order = Order(self.command, plan.to_dict(), json.loads(json.dumps(self.arguments)))
         self._refuse_changes(order)
-        order = self._saved or order
+        order = replace(order, plan=self._saved.plan) if self._saved else order
         destination = self._destination(plan)
         with self._workers as submit, open_study(destination, order, self.progress) as study:
             self.progress.note(f"Run {study.run_id}")
@@ -125,7 +125,7 @@ class Request:
         for key in sorted(before.keys() | now.keys()):
             if key == "digest" and before.get(key) != now.get(key):
                 raise InputError("resume: the data has changed since the study was started.")
-            if key not in {"data", "name"} and before.get(key) != now.get(key):
+            if key not in {"data", "name", "register"} and before.get(key) != now.get(key):
                 raise InputError(
                     f"resume: the plan has changed. The study was started with {key} "
                     f"{before.get(key)}, not {now.get(key)}."
@@ -153,5 +153,5 @@ class Request:
         if not (run_id := os.environ.get("MLFLOW_RUN_ID")):
             return None
         run = self.store.run(run_id, "MLFLOW_RUN_ID")
-        ours = run.data.tags.get("mlflow.project.entryPoint") in {self.command, "main"}
-        return run if ours and ROLE not in run.data.tags else None
+        # A user's own project that calls us keeps its run. Ours is known by its one parameter.
+        return run if "workdir" in run.data.params and ROLE not in run.data.tags else None

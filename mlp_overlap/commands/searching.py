@@ -68,14 +68,14 @@ def publish(
     model_uri: str | None = None,
     notes: Sequence[str] = (),
 ) -> SweepResult:
-    """Log the tables, the report and the links, and wait until the server has them."""
+    """Log the tables, the report and the links."""
     study = bench.study
     log_comparison(study, comparison)
     study.log_text(REPORT, sweep_report(comparison, bench.trainer.curve, notes))
     log_headline_picture(study, comparison)
     urls = log_links(study, comparison, notes)
     run = study.run_id, comparison.plan, study.url, study.store.ui_command
-    return study.finish(SweepResult(*run, comparison, urls, model_uri, tuple(notes)))
+    return SweepResult(*run, comparison, urls, model_uri, tuple(notes))
 
 
 def _in_order(frames: dict[Any, pd.DataFrame]) -> pd.DataFrame:

@@ -28,4 +28,5 @@ def sweep(plan: PlanLike | pd.DataFrame | None = None, **options: Any) -> SweepR
         settings = settings_of(resolved)
         with request.open(resolved, settings, len(settings) * resolved.n_widths) as bench:
             measures, trials = run_search(bench, resolved, settings)
-            return publish(bench, Comparison(resolved, settings, measures, trials))
+            comparison = Comparison(resolved, settings, measures, trials)
+            return bench.study.finish(publish(bench, comparison))

@@ -27,6 +27,7 @@ from mlp_overlap.tables.sources import TableSplits, WholeTable
 from mlp_overlap.tables.table import Table
 from mlp_overlap.tracking.datasets import dataset_of
 from mlp_overlap.tracking.records import Record, points
+from mlp_overlap.tracking.registry import register_model
 
 
 def table(
@@ -87,8 +88,12 @@ def table(
                 splits.shared_rows,
                 baselines_of(measures, _commonest(splits)),
             )
-            model_uri, note = _refit(bench, resolved, settings, rows, measures, asked)
-            return publish(bench, comparison, model_uri=model_uri, notes=note)
+            model_uri, notes = _refit(bench, resolved, settings, rows, measures, asked)
+            result = publish(bench, comparison, model_uri, notes)
+            if model_uri and "register" in asked:  # Last, so that a refusal holds nothing back.
+                register_model(bench.study, asked["register"])
+                bench.study.send(lambda: bench.progress.note(f"Registered as {asked['register']}."))
+            return bench.study.finish(result)
 
 
 def _names(columns: str | Sequence[str] | None) -> list[str] | None:
@@ -155,8 +160,4 @@ def _refit(
     )
     uri = bench.study.log_model(save)
     bench.study.log(Record(metrics=points(facts)))
-    notes = [f"{told}.", f"To serve it: mlflow models serve -m {uri} --env-manager local"]
-    if name := asked.get("register"):
-        table_models.register(bench.study, name)
-        notes.append(f"Registered as a new version of {name}.")
-    return uri, tuple(notes)
+    return uri, (f"{told}.", f"To serve it: mlflow models serve -m {uri} --env-manager local")

@@ -35,18 +35,20 @@ def train(
     first replicate's, at its lowest `val_loss`. With `shrink`, it keeps only the hidden units that
     it needs to reproduce its outputs.
     """
-    own = {"dataset": dataset, "setting": setting if dataset else None, "shrink": shrink}
+    own = {"dataset": dataset, "setting": setting, "shrink": shrink}
     with Request("train", options, **own) as request:
-        whole = request.plan(plan)
-        if not _says_how_many(request, plan):
+        whole, saved = request.plan(plan), plan is None and bool(request.options.resume)
+        if not (saved or "replicates" in request.overrides or _says_how_many(plan)):
             whole = load_plan(whole, replicates=1)
         if "hidden_units" in request.overrides and whole.n_widths > 1:
             raise InputError("hidden_units must be one width for train. To compare, use sweep.")
         tracked = None
         if run_id := request.arguments.get("dataset"):
             tracked = fetch(request.store, run_id, request.arguments.get("setting"))
-            whole, setting = _on_dataset(request, whole, tracked), None
-        resolved = _narrowed(request, whole, setting)
+            seed = whole.seed if saved or "seed" in request.overrides else tracked.draws.seed
+            whole, setting = _on_dataset(request, load_plan(whole, seed=seed), tracked), None
+        # A saved plan is narrowed already.
+        resolved = _narrowed(request, whole, None if saved and not whole.varied else setting)
         settings = settings_of(resolved, tracked.draws if tracked else None)
         shrink = bool(request.arguments.get("shrink"))
         with request.open(resolved, settings, curves=1) as bench:
@@ -88,10 +90,9 @@ def _shrunk(study: Study, curve: Curve) -> tuple[Network, dict[str, float]]:
     return network, shrinking_metrics(table)
 
 
-def _says_how_many(request: Request, plan: PlanLike | None) -> bool:
-    if plan is None or plan in SHIPPED:
-        return "replicates" in request.overrides or (plan is None and bool(request.options.resume))
-    return "replicates" in request.overrides or "replicates" in keys_of(plan)
+def _says_how_many(plan: PlanLike | None) -> bool:
+    """The replicates of a shipped plan are meant for sweeps."""
+    return plan is not None and plan not in SHIPPED and "replicates" in keys_of(plan)
 
 
 def _narrowed(request: Request, plan: Plan, setting: int | None) -> Plan:
@@ -125,5 +126,4 @@ def _on_dataset(request: Request, plan: Plan, tracked: Tracked) -> Plan:
         problem=draws.problem,
         **draws.sizes.as_keys(),
         shared_test=draws.shared_test,
-        seed=request.overrides.get("seed", plan.seed if request.options.resume else draws.seed),
     )

@@ -25,6 +25,12 @@ def as_probabilities(outputs: FloatArray, n_classes: int, from_logits: bool | No
     return outputs_of(columns, "cross_entropy") if from_logits else columns.clip(0, 1)
 
 
+def check_inputs(n_inputs: int | None, n_features: int) -> None:
+    """`n_inputs` is None or -1 for a model that does not say."""
+    if n_inputs not in {None, -1, n_features}:
+        raise InputError(f"The model takes {n_inputs} inputs, but the problem has {n_features}.")
+
+
 def check_outputs(n_outputs: int, n_classes: int) -> None:
     if n_outputs != n_classes and (n_outputs, n_classes) != (1, 2):
         raise InputError(

@@ -7,9 +7,9 @@ os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # XLA does not use it, and it announces itself.
 # Use AVX-512 where there is any, and compile each small loop in one piece, which is quicker.
-for _flag in ("--xla_cpu_prefer_vector_width=512", "--xla_cpu_parallel_codegen_split_count=1"):
-    if _flag.partition("=")[0] not in (_flags := os.environ.get("XLA_FLAGS", "")):
-        os.environ["XLA_FLAGS"] = f"{_flags} {_flag}".strip()
+os.environ.setdefault(
+    "XLA_FLAGS", "--xla_cpu_prefer_vector_width=512 --xla_cpu_parallel_codegen_split_count=1"
+)
 
 import keras
 import tensorflow as tf

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlp_overlap.arrays import IntArray
 from mlp_overlap.errors import InputError
-from mlp_overlap.measures.outputs import as_probabilities, check_outputs
+from mlp_overlap.measures.outputs import as_probabilities, check_inputs, check_outputs
 from mlp_overlap.measures.scores import Scorer, one_hot
 from mlp_overlap.problems import Problem, problem_from_dict
 
@@ -68,10 +68,7 @@ def _answers(model: Any, data: Any, problem: Problem) -> Any:
         or getattr(raw, "input_shape", [None])[-1]
         or (tensor.shape[-1] if tensor else len(schema.inputs) if schema else None)
     )
-    if expected not in {None, -1, problem.n_features}:
-        raise InputError(
-            f"The model takes {expected} inputs, but the problem has {problem.n_features}."
-        )
+    check_inputs(expected, problem.n_features)
     if hasattr(raw, "predict_proba") and hasattr(raw, "classes_"):
         check_outputs(len(raw.classes_), problem.n_classes)
         known = _classes(raw.classes_, problem, "The model's classes")

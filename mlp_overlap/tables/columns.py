@@ -1,7 +1,7 @@
 """What each column is: numbers, categories, or nothing to learn from."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,7 @@ class Feature:
 
     values: pd.Series
     note: str = ""
+    notation: dict[str, str] = field(default_factory=dict)
 
 
 def find_number_columns(cells: pd.DataFrame, keep: Collection[str]) -> dict[str, Numerals]:
@@ -57,7 +58,8 @@ def read_column(
     if cells.dtype == TEXT and dates.holds_dates(cells):
         if not keep:
             return LeftOut(name, _A_DATE)
-        return Feature(dates.count_days(cells), "dates read as days since 1899-12-30")
+        days, notation = dates.count_days(cells)
+        return Feature(days, "dates read as days since 1899-12-30", notation)
 
     feature = _numbers(cells, numerals, mark) or _categories(cells, keep)
     reason = None if keep else _useless(feature.values, labels)
@@ -81,7 +83,7 @@ def _numbers(cells: pd.Series, numerals: Numerals | None, mark: str | None) -> F
             f"Column {quoted(cells.name)} has an infinite value, {first_cell(cells[infinite])}. "
             "Correct or empty the cell, or leave the column out with --drop."
         )
-    return Feature(values, note)
+    return Feature(values, note, numerals.notation(mark) if numerals else {})
 
 
 def _categories(cells: pd.Series, keep: bool) -> Feature:

@@ -42,29 +42,34 @@ def holds_dates_as_numbers(values: pd.Series) -> bool:
     )
 
 
-def count_days(cells: pd.Series) -> pd.Series:
-    """Return dates as a spreadsheet's serial numbers. Refuse to guess between day and month."""
+def count_days(cells: pd.Series) -> tuple[pd.Series, dict[str, str]]:
+    """Return dates as a spreadsheet's serial numbers, and how to read further ones.
+
+    Refuse to guess between day and month.
+    """
     present = _present(cells)
     first = present.iloc[0]
     with warnings.catch_warnings(action="ignore"):  # pandas warns when it overrules `dayfirst`.
         orders = (False,) if re.match(r"\d{4}", first) else (False, True)
         guesses = [guess_datetime_format(first, dayfirst=order) for order in orders]
-    readings = [
-        pd.to_datetime(present, format=layout, errors="coerce", utc=True)
+    readings = {
+        layout: pd.to_datetime(present, format=layout, errors="coerce", utc=True)
         for layout in dict.fromkeys([*filter(None, guesses), "ISO8601"])
-    ]
-    best, *others = sorted(readings, key=lambda dates: dates.isna().sum())
+    }
+    layout = min(readings, key=lambda layout: readings[layout].isna().sum())
+    best = readings.pop(layout)
     fix = "Write its dates like 2024-01-31."
     if best.isna().any():
         unread = first_cell(present[best.isna()])
         raise InputError(f"Column {quoted(cells.name)} has {unread}, not a date that fits. {fix}")
-    for other in others:
+    for other in readings.values():
         if other.notna().all() and (other != best).any():
             raise InputError(
                 f"Column {quoted(cells.name)} has {first_cell(present[other != best])}, "
                 f"where either the day or the month could come first. {fix}"
             )
-    return ((best - _DAY_ZERO) / pd.Timedelta(days=1)).reindex(cells.index)
+    days = ((best - _DAY_ZERO) / pd.Timedelta(days=1)).reindex(cells.index)
+    return days, {"layout": layout, "day_zero": _DAY_ZERO.isoformat()}
 
 
 def _present(cells: pd.Series) -> pd.Series:

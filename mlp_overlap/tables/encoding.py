@@ -36,6 +36,24 @@ def fit_encoder(table: Table, rows: IntArray) -> ColumnTransformer:
     return encoder.fit(table.features.iloc[rows])
 
 
+def forget_rare_categories(encoder: ColumnTransformer) -> dict[str, list[str]]:
+    """Blank the pooled values, which may name people, and return each column's remaining ones.
+
+    The encoder's output stays the same, since what it has not seen joins the pool.
+    """
+    known = {}
+    for step, pipeline, names in encoder.transformers_:
+        if step not in {"pooled", "unpooled"}:
+            continue
+        one_hot = pipeline[-1]
+        for at, (name, values) in enumerate(zip(names, one_hot.categories_, strict=True)):
+            pool = one_hot.infrequent_categories_[at] if step == "pooled" else None
+            rare = pd.Index(values).isin([] if pool is None else pool)
+            known[name] = [value for value in values[~rare] if value]
+            values[rare] = [f"\0{position}" for position in range(rare.sum())]
+    return known
+
+
 def encoded_width(table: Table) -> int:
     """Return the most columns that an encoder fitted on any of the table's rows can give."""
     width = len(table.numbers)

@@ -47,7 +47,7 @@ def load_table(
     labels, classes, note = read_classes(cells[sheet.target], mark, keep=sheet.target in kept)
     groups = None if group is None else read_groups(cells[group], labels, classes)
 
-    features = {}
+    features, notations = {}, {}
     notes = {sheet.target: note}
     left_out = [LeftOut(name, "named in --drop") for name in dropped]
     for name, column in candidates.items():
@@ -56,6 +56,7 @@ def load_table(
             left_out.append(read)
         else:
             features[name], notes[name] = read.values.reset_index(drop=True), read.note
+            notations[name] = read.notation
     if group is not None:
         left_out.append(LeftOut(group, "names the groups"))
     if not features:
@@ -76,6 +77,7 @@ def load_table(
         groups=groups,
         left_out=(*left_out, *sheet.left_out, *rows_left_out),
         unpooled=tuple(name for name in categories if name in kept),
+        notations=notations,
         notes=(*sheet.notes, *(f"{name}: {note}" for name, note in notes.items() if note)),
     )
 

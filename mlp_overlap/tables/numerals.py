@@ -21,6 +21,7 @@ def _grammar(decimal: str, thousands: str) -> str:
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_THOUSANDS = {".": "[, '’]", ",": "[. '’]"}
 _NUMBER = f"(?:{'|'.join(_GRAMMARS.values())})"
 _QUANTITY = (
     r"(?P<sign>[-+]?)(?P<before>[$€£¥₹]?) ?"
@@ -50,7 +51,7 @@ class Numerals:
 
     def values(self, usual_mark: str | None) -> pd.Series:
         """Return the numbers, reading them with `usual_mark` if either mark would fit."""
-        mark = usual_mark if len(self.marks) > 1 else next(iter(self.marks), ".")
+        mark = self._mark(usual_mark)
         if mark is None:
             doubtful = self.cells[self.cells.str.contains("[.,]")]
             raise InputError(
@@ -62,8 +63,16 @@ class Numerals:
                 return _floats(self.cells)
         except pa.ArrowInvalid:
             pass  # There are thousands marks to remove, which few columns need.
-        bare = self.cells.str.replace("[, '’]" if mark == "." else "[. '’]", "", regex=True)
+        bare = self.cells.str.replace(_THOUSANDS[mark], "", regex=True)
         return _floats(bare.str.replace(",", ".", regex=False))
+
+    def notation(self, usual_mark: str | None) -> dict[str, str]:
+        """Say how to read further cells of this column, for the served model."""
+        mark = (self._mark(usual_mark) if self.marks else usual_mark) or "."
+        return {"grammar": _GRAMMARS[mark], "thousands": _THOUSANDS[mark], "unit": self.unit}
+
+    def _mark(self, usual_mark: str | None) -> str | None:
+        return usual_mark if len(self.marks) > 1 else next(iter(self.marks), ".")
 
 
 def usual_mark(columns: Iterable[Numerals], separator: str | None) -> str | None:

@@ -33,7 +33,8 @@ class Table:
 
     `features` holds the `numbers` as float64 and the `categories` as strings, with NaN for a
     gap in either. `labels` index `classes`, and `groups` count from 0. Rare values are pooled
-    in all categories but the `unpooled`. `notes` say where reading took a decision.
+    in all categories but the `unpooled`. `notes` say where reading took a decision, and
+    `notations` how each column's numbers or dates were written.
     """
 
     name: str
@@ -47,6 +48,7 @@ class Table:
     left_out: tuple[LeftOut, ...] = ()
     unpooled: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    notations: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)
 
     @cached_property
     def digest(self) -> str:

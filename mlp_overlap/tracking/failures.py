@@ -7,6 +7,7 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import OperationalError
 
 from mlp_overlap.credentials import redact
+from mlp_overlap.errors import UserError
 
 _CAUSES = re.compile(r"(?i)connection refused|timed out|failed to resolve|(429|50\d) error")
 
@@ -27,6 +28,8 @@ def is_transient(error: BaseException) -> bool:
 
 def explain(error: BaseException, uri: str) -> str:
     """Name the cause of a failed request, and what to do about it."""
+    if isinstance(error, UserError):
+        return str(error)
     where, status = redact(uri), status_of(error)
     detail = redact(str(error)).strip().partition("\n")[0][:300].rstrip(".")
     if status == 401:

@@ -1,6 +1,7 @@
 """A Keras callback that measures a user's own model against the true posterior."""
 
 import time
+import warnings
 from typing import Any
 
 import keras
@@ -9,9 +10,11 @@ import numpy as np
 from mlflow.entities import Metric
 
 from mlp_overlap.errors import InputError
-from mlp_overlap.measures.outputs import as_probabilities, check_outputs
+from mlp_overlap.measures.outputs import as_probabilities, check_inputs, check_outputs
 from mlp_overlap.measures.scores import Scorer, one_hot
 from mlp_overlap.problems import Problem
+from mlp_overlap.progress import Progress
+from mlp_overlap.tracking.outbox import Outbox
 from mlp_overlap.tracking.records import points
 
 _SEND_SECONDS = 5
@@ -48,13 +51,10 @@ class BayesMonitor(keras.callbacks.Callback):  # type: ignore[misc]
         self._scorer = Scorer(targets, self.sample.posterior.T.astype(np.float32))
         self._unsent: list[Metric] = []
         self._sent_at = 0.0
+        self._outbox: Outbox | None = None
 
     def on_train_begin(self, logs: dict[str, Any] | None = None) -> None:
-        expected = getattr(self.model, "input_shape", [None])[-1]
-        if expected not in {None, self.problem.n_features}:
-            raise InputError(
-                f"The model takes {expected} inputs, but the problem has {self.problem.n_features}."
-            )
+        check_inputs(getattr(self.model, "input_shape", [None])[-1], self.problem.n_features)
         outputs = getattr(self.model, "output_shape", None) or self._outputs().shape
         check_outputs(outputs[-1] if len(outputs) > 1 else 1, self.problem.n_classes)
         self._first, self._sent_at = True, time.monotonic()
@@ -83,6 +83,13 @@ class BayesMonitor(keras.callbacks.Callback):  # type: ignore[misc]
 
     def on_train_end(self, logs: dict[str, Any] | None = None) -> None:
         self._send()
+        outbox, self._outbox = self._outbox, None
+        if outbox and (problem := outbox.flush(even_if_silent=True)):
+            warnings.warn(
+                f"{problem} BayesMonitor keeps trying while this process runs.", stacklevel=2
+            )
+        elif outbox:
+            outbox.close()
 
     def _outputs(self) -> Any:
         batches = np.array_split(self.sample.x, len(self.sample.x) // _BATCH + 1)
@@ -100,5 +107,8 @@ class BayesMonitor(keras.callbacks.Callback):  # type: ignore[misc]
 
     def _send(self) -> None:
         if self._unsent and (run := mlflow.active_run()):
-            mlflow.MlflowClient().log_batch(run.info.run_id, self._unsent, synchronous=True)
+            # On another thread, so that a server that stalls does not stop the training.
+            client, batch = mlflow.MlflowClient(), self._unsent
+            self._outbox = self._outbox or Outbox(client.tracking_uri, Progress(quiet=True))
+            self._outbox.put(lambda: client.log_batch(run.info.run_id, batch, synchronous=True))
         self._unsent, self._sent_at = [], time.monotonic()

@@ -37,14 +37,19 @@ class Outbox:
     def put(self, job: Job) -> None:
         self._jobs.put(job)
 
-    def flush(self) -> str | None:
-        """Wait until all is sent. Return why not, if the server keeps failing."""
+    def flush(self, even_if_silent: bool = False) -> str | None:
+        """Wait until all is sent. Return why not, if the server keeps failing.
+
+        A job that has not failed may be a long upload, and is waited for unless `even_if_silent`.
+        """
         sent, since = threading.Event(), time.monotonic()
         self.put(sent.set)
         while not sent.wait(0.1):
             error, waited = self._error, time.monotonic() - max(since, self._succeeded_at)
             if error and (not is_transient(error) or waited > patience()):
                 return explain(error, self._uri)
+            if even_if_silent and waited > patience():
+                return explain(TimeoutError("no answer"), self._uri)
         return None
 
     def close(self, seconds: float = 5) -> None:

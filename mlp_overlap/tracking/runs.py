@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag, ViewType
+from mlflow.exceptions import MlflowException
 from mlflow.tracking.context.registry import resolve_tags
 
 from mlp_overlap.credentials import redact
@@ -52,7 +53,10 @@ class Runs:
                 synchronous=True,
             )
         if record.datasets:
-            self._client.log_inputs(run_id, list(record.datasets))
+            try:
+                self._client.log_inputs(run_id, list(record.datasets))
+            except MlflowException:  # Of two studies that add one new dataset at once, one fails.
+                self._client.log_inputs(run_id, list(record.datasets))
 
     def _search(self, tag: str, value: str) -> Iterator[Run]:
         token = None

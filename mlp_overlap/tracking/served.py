@@ -1,9 +1,11 @@
 """A classifier of a table's raw columns, as an MLflow model.
 
-This file is copied into the model and runs wherever that is served, without mlp-overlap.
+This file is copied into the model and runs wherever that is served, without mlp-overlap. It
+decides nothing about a column: `columns.json` says how each was written in the training file.
 """
 
 import json
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +27,10 @@ class TableClassifier(PythonModel):
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         columns, classes = self._columns, self._columns["classes"]
+        rows = model_input.reset_index(drop=True)
         frame = pd.DataFrame(
-            {name: self._numbers(model_input[name]) for name in columns["numbers"]}
-            | {name: self._categories(model_input[name]) for name in columns["categories"]}
+            {name: self._numbers(rows[name]) for name in columns["numbers"]}
+            | {name: self._categories(rows[name]) for name in columns["categories"]}
         )
         x = self._encoder.transform(frame)
         outputs = self._network.predict(x, batch_size=8192, verbose=0).astype(float)
@@ -37,34 +40,62 @@ class TableClassifier(PythonModel):
         return pd.DataFrame(answers, index=model_input.index)
 
     def _numbers(self, cells: pd.Series) -> pd.Series:
-        if not pd.api.types.is_numeric_dtype(cells):
-            text = self._text(cells, self._columns["gaps_among_numbers"]).str.lower()
-            cells = text.replace({"true": "1", "false": "0"})
-        numbers = pd.to_numeric(cells, errors="coerce").astype(float)
-        if (unread := cells.notna() & ~np.isfinite(numbers)).any():
+        """Take numbers as they are, and read text as the training file's was read."""
+        if pd.api.types.is_numeric_dtype(cells):
+            numbers, given = cells.astype(float), cells.notna()
+        else:
+            text = self._text(cells, self._columns["gaps_among_numbers"])
+            plain = text.str.lower().replace({"true": "1", "false": "0"})
+            was_number = cells.map(lambda cell: isinstance(cell, int | float))
+            numbers = _as_written(text.mask(was_number), self._columns["numbers"][cells.name])
+            numbers, given = numbers.fillna(_floats(plain)), text.notna()
+        if (unread := given & ~np.isfinite(numbers)).any():
             raise ValueError(
                 f"{cells.name} must hold finite numbers, not {cells[unread].iloc[0]!r}."
             )
         return numbers
 
     def _categories(self, cells: pd.Series) -> pd.Series:
-        """Take a value for the known category that differs from it only in letter case."""
-        known = set(self._columns["categories"][cells.name])
-        spellings = {value.casefold(): value for value in sorted(known)}
+        """Take a value for the known category that differs from it only in spelling."""
+        known = self._columns["categories"][cells.name]
+        spellings = {_folded(value): value for value in known} | {value: value for value in known}
         # A gap turns a column of whole numbers into floats: 7.0 is the category 7.
         whole = cells.map(lambda v: str(int(v)) if isinstance(v, float) and v.is_integer() else v)
-        return (
-            self._text(whole, [])
-            .map(
-                lambda value: value if value in known else spellings.get(value.casefold(), value),
-                na_action="ignore",
-            )
-            .astype(object)
-        )
+        text = self._text(whole, [])
+        usual = {
+            v: spellings.get(v) or spellings.get(_folded(v), v) for v in text.dropna().unique()
+        }
+        return text.map(usual).astype(object)
 
     def _text(self, cells: pd.Series, more_gaps: list[str]) -> pd.Series:
         text = cells.astype("string").str.strip()
         return text.mask(text.isin([*self._columns["gaps"], *more_gaps]))
+
+
+def _as_written(text: pd.Series, notation: dict[str, str]) -> pd.Series:
+    """Read the cells that are in the column's own notation. The others become NaN."""
+    if "day_zero" in notation:
+        own, iso = (
+            pd.to_datetime(text, format=layout, errors="coerce", utc=True)
+            for layout in (notation["layout"], "ISO8601")
+        )
+        dates = own.where(own.notna(), iso)
+        return (dates - pd.Timestamp(notation["day_zero"])) / pd.Timedelta(days=1)
+    if "grammar" not in notation:
+        return pd.Series(np.nan, index=text.index)
+    text = text.str.normalize("NFKC").str.replace("−", "-")
+    text = text.str.replace(unicodedata.normalize("NFKC", notation["unit"]), "").str.strip()
+    text = text.str.replace(r"^\((.*)\)$|^(.*)-$", r"-\1\2", regex=True)
+    fitting = text.where(text.str.fullmatch(notation["grammar"], na=False))
+    return _floats(fitting.str.replace(notation["thousands"], "", regex=True).str.replace(",", "."))
+
+
+def _floats(text: pd.Series) -> pd.Series:
+    return pd.to_numeric(text, errors="coerce").astype(float)
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 set_model(TableClassifier())

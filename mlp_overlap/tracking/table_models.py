@@ -1,4 +1,4 @@
-"""Save a table's final network with its encoder, and put it in the registry."""
+"""Save a table's final network with its encoder, as one MLflow model."""
 
 import json
 import tempfile
@@ -9,17 +9,16 @@ from typing import Any
 import joblib
 import mlflow
 import pandas as pd
-from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
 from mlp_overlap.networks.export import to_keras
 from mlp_overlap.networks.network import Network
+from mlp_overlap.tables.encoding import forget_rare_categories
 from mlp_overlap.tables.spelling import GAPS, GAPS_AMONG_NUMBERS
 from mlp_overlap.tables.table import Table
 from mlp_overlap.tracking.models import requirements
-from mlp_overlap.tracking.study import Study
 
 _LABEL_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 
@@ -27,16 +26,15 @@ _LABEL_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 def save_classifier(
     table: Table, encoder: Any, network: Network, real_example: bool, path: Path
 ) -> None:
+    known = forget_rare_categories(encoder)
     columns = {
-        "numbers": table.numbers,
-        "categories": {
-            name: table.features[name].dropna().unique().tolist() for name in table.categories
-        },
+        "numbers": {name: table.notations[name] for name in table.numbers},
+        "categories": known,
         "classes": table.classes,
         "gaps": sorted(GAPS),
         "gaps_among_numbers": sorted(GAPS_AMONG_NUMBERS),
     }
-    example = table.features.head() if real_example else _invented_row(table)
+    example = table.features.head() if real_example else _invented_row(table, known)
     with tempfile.TemporaryDirectory() as folder:
         names = {"encoder": "encoder.joblib", "network": "network.keras", "columns": "columns.json"}
         files = {key: Path(folder, name) for key, name in names.items()}
@@ -54,24 +52,6 @@ def save_classifier(
         )
 
 
-def register(study: Study, name: str) -> None:
-    """Make the study's model a new version of `name`, once however often this is repeated."""
-    client, run_id = study.store.client, study.run_id
-
-    def add_version() -> None:
-        if any(v.name == name for v in client.search_model_versions(f"run_id = '{run_id}'")):
-            return
-        try:
-            client.create_registered_model(name)
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                raise
-        source = f"{client.get_run(run_id).info.artifact_uri}/model"
-        client.create_model_version(name, source, run_id)
-
-    study.send(add_version)
-
-
 def _signature(table: Table) -> ModelSignature:
     # MLflow would refuse whole numbers in a column of doubles, and `?` for a gap among them.
     inputs = [ColSpec(AnyType(), name) for name in table.features]
@@ -80,11 +60,15 @@ def _signature(table: Table) -> ModelSignature:
     return ModelSignature(Schema([*inputs]), Schema([prediction, *outputs]))
 
 
-def _invented_row(table: Table) -> pd.DataFrame:
-    """An example made of rounded means and commonest categories, which is nobody's row."""
+def _invented_row(table: Table, known: dict[str, list[str]]) -> pd.DataFrame:
+    """An example made of rounded means and common categories, which is nobody's row."""
     return pd.DataFrame(
         {
-            name: [float(f"{cells.mean():.3g}") if name in table.numbers else cells.mode()[0]]
+            name: [
+                float(f"{cells.mean():.3g}")
+                if name in table.numbers
+                else max(known[name], default="")
+            ]
             for name, cells in table.features.items()
         }
     )

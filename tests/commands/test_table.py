@@ -8,6 +8,7 @@ import pytest
 from mlp_overlap import InputError, sweep, table
 from mlp_overlap.measures.intervals import t_interval
 from mlp_overlap.plans.for_tables import table_plan
+from mlp_overlap.tables.encoding import fit_encoder, forget_rare_categories
 from mlp_overlap.tables.loading import load_table
 from mlp_overlap.tables.sources import TableSplits
 from tests.studies import artifact, assert_whole
@@ -80,6 +81,32 @@ def test_rows_are_uploaded_only_on_request(result, client):
     assert len(pd.read_parquet(artifact(asked.run_id, "datasets/table.parquet"))) == 300
     assert asked.measures.equals(result.measures)
     assert 2 <= client.get_run(asked.run_id).data.metrics["hidden_units_kept"] <= 8
+
+
+def test_the_model_reads_text_as_its_file_was_read_and_keeps_no_rare_values(tmp_path):
+    clean = birds().dropna().round(3).reset_index(drop=True)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(clean["mass"] % 300, "D")
+    clean = clean.assign(mass=clean["mass"] * 10, seen=(days - pd.Timestamp("1899-12-30")).dt.days)
+    clean["finder"] = [f"finder{n}@example.org" if n % 2 else "New York" for n in clean.index]
+    typed = clean.assign(
+        length=clean["length"].map(lambda value: f"{value} cm".replace(".", ",")),
+        mass=clean["mass"].map(lambda value: f"{value:,}".replace(",", ".")),
+        seen=days.dt.strftime("%d/%m/%Y"),
+    )
+    typed.to_csv(tmp_path / "typed.csv", sep=";", index=False)
+    result = table(tmp_path / "typed.csv", "kind", keep="seen", **SMALL)
+    model = mlflow.pyfunc.load_model(result.model_uri)
+    assert model.predict(typed.replace("New York", "new  york")).equals(model.predict(clean))
+    files = [path for path in artifact(result.run_id, "").rglob("*") if path.is_file()]
+    assert not any(b"@example.org" in path.read_bytes() for path in files)
+
+
+def test_forgetting_rare_categories_leaves_the_encoding_as_it_was():
+    rows = load_table(birds().assign(finder=[f"n{min(n, 9)}" for n in range(300)]), "kind")
+    encoder = fit_encoder(rows, np.arange(300))
+    before = encoder.transform(rows.features)
+    assert forget_rare_categories(encoder) == {"finder": ["n9"], "site": ["north", "south"]}
+    assert np.array_equal(encoder.transform(rows.features), before)
 
 
 def test_shuffled_labels_score_at_chance_even_when_sorted_and_numbered():

@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from mlp_overlap import analyze, generate, sweep, table, train
-from mlp_overlap.errors import TrackingError
+from mlp_overlap.errors import TrackingError, UnfinishedError
 from tests.commands.test_table import SMALL, birds
 from tests.integration.servers import MlflowServer, postgres
 from tests.studies import TINY, artifact, as_options, assert_whole, python, runs_of
@@ -70,6 +70,17 @@ def test_a_wrong_password_and_a_missing_permission_are_told_apart(as_user, monke
     monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", "not-the-password")
     with pytest.raises(TrackingError, match="did not accept the credentials"):
         sweep(**TINY)
+
+
+def test_a_name_that_is_another_s_in_the_registry_holds_nothing_back(guarded, as_user):
+    create = f"{guarded.url}/api/2.0/mlflow/registered-models/create"
+    requests.post(create, json={"name": "taken"}, auth=ADMIN).raise_for_status()
+    with pytest.raises(UnfinishedError, match="may not add versions") as caught:
+        table(birds(), "kind", register="taken", experiment_name="registry", **SMALL)
+    run_id = caught.value.result.run_id
+    assert artifact(run_id, "report.html").stat().st_size
+    table(birds(), resume=run_id, register="free")
+    assert mlflow.MlflowClient().get_model_version("free", "1").run_id == run_id
 
 
 def test_credentials_in_the_uri_go_nowhere(guarded, as_user, tmp_path):

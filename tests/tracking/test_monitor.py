@@ -3,6 +3,7 @@ import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+import requests
 from scipy.special import expit, softmax
 
 from mlp_overlap import BayesMonitor, GridProblem, InputError
@@ -64,6 +65,21 @@ def test_measures_reach_keras_s_logs_and_the_active_run(tmp_path):
     assert pd.read_csv(tmp_path / "log.csv")["excess_error"].dropna().tolist() == pytest.approx(
         logs["excess_error"]
     )
+
+
+def test_a_failing_server_does_not_stop_the_training(monkeypatch):
+    log_batch, failures = mlflow.MlflowClient.log_batch, [requests.ConnectionError()] * 3
+
+    def flaky(*arguments, **options):
+        if failures:
+            raise failures.pop()
+        log_batch(*arguments, **options)
+
+    monkeypatch.setattr(mlflow.MlflowClient, "log_batch", flaky)
+    with mlflow.start_run() as run:
+        monitor = BayesMonitor(PROBLEM, 50)
+        compiled().fit(SAMPLE.x, TARGETS[2], epochs=3, callbacks=[monitor], verbose=0)
+    assert [step for step, _ in history(run.info.run_id, "test_error")] == [1, 2, 3]
 
 
 def test_it_starts_no_run_and_does_not_test_on_the_training_sample(fresh_store):

@@ -1,11 +1,12 @@
 import errno
 import os
+import signal
 
 import mlflow
 import numpy as np
 import pytest
 
-from mlp_overlap import InputError, sweep, table
+from mlp_overlap import InputError, generate, sweep, table, train
 from mlp_overlap.commands import searching
 from mlp_overlap.errors import AlreadyFinishedError, UnfinishedError
 from mlp_overlap.networks import engine
@@ -40,9 +41,9 @@ def test_an_interrupted_sweep_ends_as_an_uninterrupted_one_and_repeats_no_traini
     run_id = stop(lambda: sweep(**SEARCHED), after=5)
     assert mlflow.get_run(run_id).info.status == "KILLED"
 
-    train, trained = engine.train, []
+    original, trained = engine.train, []
     monkeypatch.setattr(
-        engine, "train", lambda task, *rest: trained.append(task) or train(task, *rest)
+        engine, "train", lambda task, *rest: trained.append(task) or original(task, *rest)
     )
     resumed = sweep(resume=run_id)
     assert (resumed.run_id, len(trained)) == (run_id, 3)
@@ -82,6 +83,20 @@ def test_a_running_study_and_a_changed_plan_are_refused():
         sweep(resume=run_id, epochs=41)
     with pytest.raises(InputError, match="belongs to the command sweep"):
         table(resume=run_id)
+
+
+@pytest.mark.parametrize("plan", [None, "quick"])
+@pytest.mark.parametrize("tracked", [False, True])
+def test_train_resumes_with_the_options_that_started_it(plan, tracked, monkeypatch):
+    options = {"setting": 1, "hidden_units": 2, "epochs": 5}
+    if tracked:
+        options["dataset"] = generate(**TINY, seed=7).run_id
+    with monkeypatch.context() as patch:
+        patch.setattr(engine, "train", lambda *_: signal.default_int_handler(0, None))
+        with pytest.raises(KeyboardInterrupt) as caught:
+            train(plan, **options)
+    run_id = caught.value.__notes__[0].split()[-1]
+    assert train(plan, resume=run_id, **options).model_uri == f"runs:/{run_id}/model"
 
 
 def test_a_table_resumes_on_its_own_data_only(tmp_path):

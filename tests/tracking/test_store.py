@@ -58,6 +58,8 @@ def test_mlflow_s_own_variable_names_the_experiment(monkeypatch, client):
     [
         ("at https://ann:p@ss@host/a@b failed", "at https://host/a@b failed"),
         ("postgresql://ann:pa/ss@host:5432/db", "postgresql://host:5432/db"),
+        ("postgresql://ann:12/a b@host/db", "postgresql://host/db"),
+        ("mssql+pyodbc:///?odbc_connect=PWD%3Dabc", "mssql+pyodbc:///?odbc_connect=***"),
         ("mssql://host/db?driver=x&password=abc&y=1", "mssql://host/db?driver=x&password=***&y=1"),
         ("sqlite:////home/a@b/mlflow.db", "sqlite:////home/a@b/mlflow.db"),
     ],
