@@ -32,7 +32,7 @@ def monitor_overhead(problem, n_samples, epochs):
                 lambda: model.fit(sample.x, sample.y, epochs=epochs, callbacks=callbacks, verbose=0)
             )
 
-    plain, monitored = np.median([(fit(False), fit(True)) for _ in range(5)], axis=0)
+    plain, monitored = np.min([(fit(False), fit(True)) for _ in range(5)], axis=0)
     row(
         f"{problem.name}, {n_samples:,} samples, {epochs} epochs",
         f"{plain:.2f} s",
