@@ -4,6 +4,7 @@ Names load on first use, because every `import mlflow` imports this package for 
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    # A monitor imports Keras, after which it is too late to quiet TensorFlow for a sweep.
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
