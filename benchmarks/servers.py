@@ -32,15 +32,10 @@ def workers(folder):
 
 
 def memory(folder):
-    small, large = (
-        command("sweep"),
-        command("sweep", "--layout-seed", ",".join(map(str, range(10)))),
-    )
-    print(
-        f"Default: {small.seconds:.0f} s, {small.gigabytes:.2f} GB. "
-        f"Ten layouts: {large.seconds:.0f} s, "
-        f"{large.gigabytes:.2f} GB ({large.gigabytes / small.gigabytes:.2f}×)."
-    )
+    short = ("--epochs", "300")  # Memory does not depend on the epochs.
+    layouts = ",".join(map(str, range(10)))
+    one, ten = (command("sweep", *short, "--layout-seed", s).gigabytes for s in ("0", layouts))
+    print(f"One layout: {one:.2f} GB. Ten: {ten:.2f} GB ({ten / one:.2f}×).")
 
 
 if __name__ == "__main__":
