@@ -44,6 +44,7 @@ class Study:
         self.store, self.experiment = destination.store, destination.experiment
         self.folder, self._runs, self._run, self._outbox = folder, runs, run, outbox
         self.run_id: str = run.info.run_id
+        self.delivered = False
 
     @property
     def url(self) -> str:
@@ -98,6 +99,7 @@ class Study:
         self.send(lambda: self.store.client.set_terminated(self.run_id))
         if problem := self._outbox.flush():
             raise UnfinishedError(f"{problem}\nThe results are in {self.folder.artifacts}", result)
+        self.delivered = True
         self.folder.remove()
         return result
 
@@ -118,10 +120,14 @@ def open_study(destination: Destination, order: Order, progress: Progress) -> It
         outbox = Outbox(store.uri, progress)
         if resumed:
             outbox.put(lambda: runs.recall(SWEEP, run.info.run_id))
+        study = Study(destination, folder, runs, run, outbox)
         try:
-            yield Study(destination, folder, runs, run, outbox)
+            yield study
         except BaseException as error:
             outbox.close()
+            if study.delivered:  # Interrupted while tidying up: the run is whole, and stays so.
+                folder.remove()
+                raise
             status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
             with suppress(TrackingError):  # The first error is the one to report.
                 store.ask(lambda: store.client.set_terminated(run.info.run_id, status))

@@ -11,6 +11,7 @@ from mlp_overlap.commands import searching
 from mlp_overlap.errors import AlreadyFinishedError, UnfinishedError
 from mlp_overlap.networks import engine
 from mlp_overlap.problems import NAMED
+from mlp_overlap.tracking.folder import Folder
 from tests.studies import TINY, assert_whole
 
 SEARCHED = TINY | {"hidden_units": "2:8", "trials": 4}
@@ -71,6 +72,20 @@ def test_a_full_disk_stops_the_study_and_loses_nothing(monkeypatch):
     assert mlflow.get_run(run_id).info.status == "FAILED"
     assert sweep(**TINY, resume=run_id).measures.equals(sweep(**TINY).measures)
     assert_whole(run_id, curves=4, checkpoints=4)
+
+
+def test_an_interrupt_while_tidying_up_leaves_the_run_finished(monkeypatch):
+    remove, interrupts = Folder.remove, [KeyboardInterrupt]
+
+    def remove_and_interrupt(folder):
+        remove(folder)
+        if interrupts:
+            raise interrupts.pop()
+
+    monkeypatch.setattr(Folder, "remove", remove_and_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        generate(**TINY)
+    assert mlflow.search_runs(["0"])["status"].tolist() == ["FINISHED"]
 
 
 def test_a_running_study_and_a_changed_plan_are_refused():
