@@ -11,6 +11,8 @@ import sys
 import tempfile
 import time
 
+import mlflow
+
 from tests.studies import TINY, artifact, as_options, assert_whole, python
 
 PLAN = TINY | {"hidden_units": "2:12", "trials": 5, "epochs": 20_000, "replicates": 10}
@@ -44,6 +46,10 @@ def kill_and_resume(count, seed=0):
         process.send_signal(number)
         errors = process.communicate()[1]
         assert "Traceback" not in errors, errors
+        if "--resume" in errors:
+            assert mlflow.get_run(run_id).info.status == "KILLED"
+        elif number != signal.SIGKILL:
+            assert mlflow.get_run(run_id).info.status == "FINISHED", errors
         resumed = python("-m", "mlp_overlap", "sweep", "--resume", run_id)
         assert resumed.returncode == 0, resumed.stderr
         assert tables_of(run_id) == expected

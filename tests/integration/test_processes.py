@@ -23,19 +23,22 @@ def test_killed_sweeps_resume_to_the_uninterrupted_tables():
     kills.kill_and_resume(3)
 
 
-def test_ctrl_c_under_mlflow_run_ends_as_killed_and_resumes_into_the_same_parent(tmp_path):
+def test_ctrl_c_under_mlflow_run_ends_the_run_and_resumes_into_the_same_parent(tmp_path):
     command = ["-m", "mlflow", "run", str(PROJECT), "-e", "sweep", "--env-manager", "local"]
     options = [part for key, value in kills.PLAN.items() for part in ("-P", f"{key}={value}")]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     process = subprocess.Popen(
         [sys.executable, *command, *options], cwd=tmp_path, env=os.environ | {"PATH": path},
         stderr=subprocess.PIPE, text=True, start_new_session=True,
+        # As in a terminal. A test run that was started in the background ignores Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )  # fmt: skip
     run_id = next(line for line in process.stderr if line.startswith("Run ")).split()[1]
     wait_for(lambda: runs_of(run_id, "curve"))
     os.killpg(process.pid, signal.SIGINT)
     assert f"--resume {run_id}" in process.communicate()[1]
-    assert mlflow.get_run(run_id).info.status == "KILLED"
+    # We end the run as KILLED. After we have exited, `mlflow run` writes FAILED over any status.
+    assert mlflow.get_run(run_id).info.status == "FAILED"
 
     assert python(*command, "-P", f"resume={run_id}", cwd=tmp_path).returncode == 0
     assert_whole(run_id, curves=10, checkpoints=4)
