@@ -45,9 +45,7 @@ def section(comparison: Comparison, notes: Sequence[str]) -> Section:
 def _facts(comparison: Comparison) -> Facts:
     verdict, overall = comparison.headline, comparison.overall
     measure = comparison.score.replace("_", " ")
-    gap, low, high = verdict.difference, verdict.ci_low, verdict.ci_high
-    if verdict.winner == "size":
-        gap, low, high = -gap, -high, -low
+    gap, low, high = verdict.lead
     advice = {
         "duration": "Take the largest network and stop it early.",
         "size": "Choose the width and train it to the end.",

@@ -133,11 +133,8 @@ class _Drawing:
             best: Spec = {"mode": "lines", "line": {"color": INK, "width": 1.3}, "zorder": 1}
         else:
             scene = sides | {"aspectmode": "cube", "camera": {"eye": {"x": 1.9, "y": 1.6, "z": 1}}}
-            kind, size, layout = (
-                "scatter3d",
-                2,
-                {"scene": scene, "margin": dict.fromkeys("lrtb", 0)},
-            )
+            kind, size = "scatter3d", 2
+            layout = {"scene": scene, "margin": dict.fromkeys("lrtb", 0)}
             ours = {"type": "mesh3d", "color": colour, "opacity": 0.5}
             best = {"type": "mesh3d", "color": INK, "opacity": 0.15}
         sample = [

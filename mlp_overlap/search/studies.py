@@ -82,15 +82,12 @@ class Search:
             for checkpoint in checkpoints:
                 if (strategy, checkpoint) == told:
                     continue
-                point, value = (
-                    {"hidden_units": width, "checkpoint": checkpoint},
-                    self._curves[width],
-                )
+                point = {"hidden_units": width, "checkpoint": checkpoint}
                 trial = optuna.trial.create_trial(
                     params={name: point[name] for name in space},
                     distributions=space,
                     user_attrs=self._note(strategy, width, checkpoint, origin),
-                    **_outcome(value[checkpoint], "value"),
+                    **_outcome(self._curves[width][checkpoint], "value"),
                 )
                 self._studies[strategy].add_trial(trial)
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from mlp_overlap.measures.intervals import t_interval
+from mlp_overlap.measures.intervals import Interval, t_interval
 from mlp_overlap.search.choices import PAIR
 
 FIRM_REPLICATES = 20
@@ -32,6 +32,13 @@ class Verdict:
     @property
     def winner(self) -> Literal["duration", "size", "unclear"]:
         return "duration" if self.ci_low > 0 else "size" if self.ci_high < 0 else "unclear"
+
+    @property
+    def lead(self) -> Interval:
+        """The winner's advantage, or that of `duration` if there is no winner."""
+        if self.winner == "size":
+            return Interval(-self.difference, -self.ci_high, -self.ci_low)
+        return Interval(self.difference, self.ci_low, self.ci_high)
 
     @property
     def provisional(self) -> bool:

@@ -45,10 +45,9 @@ def headline(comparison: Comparison) -> str:
     duration = f"stopping {article} {width}-unit network early"
     size = f"choosing among widths trained for {plan.epochs:,} epochs"
     measure = comparison.score.replace("_", " ")
-    gap, low, high = verdict.difference, verdict.ci_low, verdict.ci_high
+    gap, low, high = verdict.lead
     if verdict.winner == "size":
-        claim = f"{size} beat {duration}, by {points(-gap)} points of {measure}"
-        low, high = -high, -low
+        claim = f"{size} beat {duration}, by {points(gap)} points of {measure}"
     elif verdict.winner == "duration":
         claim = f"{duration} beat {size}, by {points(gap)} points of {measure}"
     else:

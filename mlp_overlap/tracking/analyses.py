@@ -10,6 +10,7 @@ from mlp_overlap.report.analysis import wording
 from mlp_overlap.report.analysis.document import analysis_report
 from mlp_overlap.tracking.curves import curve_key, log_curve
 from mlp_overlap.tracking.datasets import Datasets
+from mlp_overlap.tracking.descriptions import REPORT
 from mlp_overlap.tracking.records import DESCRIPTION, Record, points
 from mlp_overlap.tracking.study import Study
 
@@ -36,7 +37,7 @@ def log_analysis(study: Study, analysis: Analysis) -> None:
         with study.artifact(f"{name}.parquet") as file:
             table.to_parquet(file, index=False)
     study.log_text("shrinking.csv", analysis.shrinking.to_csv(index=False))
-    study.log_text("report.html", analysis_report(analysis))
+    study.log_text(REPORT, analysis_report(analysis))
 
     final, shrinking = analysis.final, analysis.shrinking
     largest = final[final["hidden_units"] == analysis.plan.largest_width].set_index("setting")

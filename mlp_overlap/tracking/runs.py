@@ -32,9 +32,7 @@ class Runs:
 
     def ensure(self, key: str, name: str, tags: Mapping[str, str]) -> Run:
         if key in self._attempted and key not in self._known:
-            self.recall(
-                KEY, key
-            )  # The request may have gone through, and only its reply been lost.
+            self.recall(KEY, key)  # The request may have gone through, and its reply been lost.
         if key not in self._known:
             self._attempted.add(key)
             all_tags = {**self._context, **tags, KEY: key}
