@@ -15,8 +15,9 @@ from timing import PROJECT, best_of, command, run, scratch, seconds_of
 from mlp_overlap.plans import load_plan, settings_of
 
 IMPORTS = (
-    "import mlp_overlap.cli.main as cli; cli.tune_interpreter();"
-    "import os, mlp_overlap.commands.sweep, mlp_overlap.networks.engine; os._exit(0)"
+    "import os, mlp_overlap.cli.main as cli\n"
+    "with cli.tuned_interpreter():\n"
+    "    import mlp_overlap.commands.sweep, mlp_overlap.networks.engine; os._exit(0)"
 )
 
 

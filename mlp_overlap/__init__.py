@@ -7,6 +7,8 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
+from mlp_overlap.interpreter import tuned_interpreter
+
 if TYPE_CHECKING:
     from mlp_overlap.commands.analyze import analyze as analyze
     from mlp_overlap.commands.generate import generate as generate
@@ -47,7 +49,8 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     # A monitor imports Keras, after which it is too late to quiet TensorFlow for a sweep.
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    with tuned_interpreter():
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,6 +1,5 @@
 """Run one command, show its result or its one message, and exit."""
 
-import gc
 import os
 import signal
 import sys
@@ -20,30 +19,23 @@ from mlp_overlap.errors import (
     UnfinishedError,
     UserError,
 )
+from mlp_overlap.interpreter import tuned_interpreter
 
 _FLAGS = {"--quiet", "--dry-run", "--shrink", "--upload-rows", "--no-browser"}
 _TRUTHS = {"true", "false", "yes", "no", "1", "0"}
 
 
 def main() -> NoReturn:
-    tune_interpreter()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     write_any_text()
-    code = run(sys.argv[1:])
-    sys.stdout.flush()
-    sys.stderr.flush()
-    # All is saved by now. An orderly exit would wait for any training still in hand after an
-    # interrupt, and always spends a second or two on unloading TensorFlow.
-    os._exit(code)
-
-
-def tune_interpreter() -> None:
-    """These settings affect the whole process, so only our own command makes them."""
-    # TensorFlow's import makes a million objects, which the collector would scan again and again.
-    gc.set_threshold(100_000, 50, 100)
-    # A training thread needs Python's lock only briefly, and should not wait 5 ms for it.
-    sys.setswitchinterval(0.0005)
+    with tuned_interpreter():
+        code = run(sys.argv[1:])
+        sys.stdout.flush()
+        sys.stderr.flush()
+        # All is saved by now. An orderly exit would wait for any training still in hand after an
+        # interrupt, and always spends a second or two on unloading TensorFlow.
+        os._exit(code)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -13,6 +13,7 @@ from mlflow.entities import Run
 from mlp_overlap.commands.options import RunOptions
 from mlp_overlap.commands.preview import DryRun
 from mlp_overlap.errors import AlreadyFinishedError, InputError
+from mlp_overlap.interpreter import tuned_interpreter
 from mlp_overlap.plans import Plan, PlanLike, Setting, load_plan
 from mlp_overlap.plans.files import dump_plan
 from mlp_overlap.progress import Progress
@@ -55,6 +56,7 @@ class Request:
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
+        self._stack.enter_context(tuned_interpreter())
         self._stack.enter_context(client_settings())
         return self
 

@@ -1,5 +1,7 @@
+import gc
 import math
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -153,3 +155,9 @@ def test_bad_input_is_refused_before_any_run_exists(options, message, fresh_stor
     with pytest.raises(InputError, match=message):
         sweep(**options)
     assert not mlflow.MlflowClient().search_runs(["0"])
+
+
+def test_a_sweep_leaves_the_interpreter_as_it_found_it():
+    before = gc.get_threshold(), sys.getswitchinterval()
+    sweep(**TINY)
+    assert (gc.get_threshold(), sys.getswitchinterval()) == before
