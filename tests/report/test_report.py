@@ -2,6 +2,7 @@ import html
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.image import imread
 
@@ -135,6 +136,14 @@ def test_the_page_draws_offline_and_within_its_frame(page, tmp_path, options, wi
     assert trouble == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.locator(".kicker").inner_text().endswith("<script>alert(1)</script>")
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize(("rows", "scrolls"), [(17, False), (30, True)])
+def test_a_table_shows_every_row_or_says_that_it_scrolls(page, rows, scrolls):
+    page.set_content(render("", "", [Section("", [pd.DataFrame({"row": range(rows)})])]))
+    assert page.locator(".table").evaluate("t => t.scrollHeight > t.clientHeight") == scrolls
+    assert page.get_by_text(f"all {rows} rows").count() == scrolls
 
 
 @pytest.mark.browser
