@@ -20,6 +20,8 @@ def title(comparison: Comparison) -> str:
         return "No verdict on size against duration"
     if comparison.overall["too_short"]:
         return "Training was too short to compare size and duration"
+    if comparison.settings_too_short:
+        return "Training was too short to compare in some settings"
     hedged = verdict.provisional and verdict.winner != "unclear"
     return _TITLES[verdict.winner] + ", provisionally" * hedged
 
@@ -51,7 +53,7 @@ def _facts(comparison: Comparison) -> Facts:
         "size": "Choose the width and train it to the end.",
         "unclear": "These data cannot tell the two apart.",
     }[verdict.winner]
-    if overall["too_short"]:
+    if comparison.settings_too_short:
         advice = "Only as far as training went. Raise epochs."
     doubt = f" Provisional: {verdict.doubt}." if verdict.provisional else ""
     whose = " The figure is size − duration." if verdict.winner == "unclear" else ""

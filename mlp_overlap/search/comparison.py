@@ -64,6 +64,10 @@ class Comparison:
             for setting in self.settings
         )
 
+    @property
+    def settings_too_short(self) -> int:
+        return int(self.verdicts["too_short"].sum())
+
     @cached_property
     def pooled(self) -> pd.DataFrame | None:
         """Where several layouts were drawn, one row for each value of the other factors."""

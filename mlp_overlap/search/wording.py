@@ -61,6 +61,11 @@ def headline(comparison: Comparison) -> str:
         sentence = (
             f"training was too short to compare the strategies. As far as it went, {sentence}"
         )
+    elif short := comparison.settings_too_short:  # They alone may decide the mean.
+        sentence = (
+            f"training was too short in {short} of {len(comparison.settings)} settings. "
+            f"With those counted, {sentence}"
+        )
     provisional = f" Provisional: {verdict.doubt}." if verdict.provisional else ""
     return sentence[0].upper() + sentence[1:] + provisional
 
@@ -83,7 +88,7 @@ def caveats(comparison: Comparison) -> list[str]:
     """List what a reader should know before acting on the verdict."""
     overall, plan, verdicts = comparison.overall, comparison.plan, comparison.verdicts
     notes = _baseline_notes(comparison)
-    if short := int(verdicts["too_short"].sum()):
+    if short := comparison.settings_too_short:
         where = f" in {short} of {len(verdicts)} settings" if len(verdicts) > 1 else ""
         notes.append(
             f"Training was too short to compare{where}: most choices of duration were the last "

@@ -1,5 +1,6 @@
 import html
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -45,6 +46,20 @@ def test_the_report_leads_with_the_verdict(options, title):
     assert f"<h1>{title}</h1>" in page
     assert f'<p class="lead">{wording.headline(comparison)}</p>' in page
     assert ("By how much?" in page) == ("diverged" not in options)
+
+
+def test_one_setting_that_trained_too_briefly_qualifies_the_headline():
+    whole, curves = invent()
+    rows = whole.measures
+    falling = rows["val_loss"].mask(rows["setting"] == 0, 1 / rows["epoch"])
+    comparison = replace(whole, measures=rows.assign(val_loss=falling))
+    assert not comparison.overall["too_short"]
+    assert "too short" not in wording.headline(whole)
+    opening = f"Training was too short in 1 of {len(whole.settings)} settings."
+    assert wording.headline(comparison).startswith(opening)
+    page = body(sweep_report(comparison, curves))
+    assert "too short to compare in some settings</h1>" in page
+    assert "Take the largest network" not in page
 
 
 def test_a_win_by_size_is_stated_as_a_positive_lead():
