@@ -14,10 +14,10 @@ from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
+from mlp_overlap.analysis.tables import Analysis, tables_of
 from mlp_overlap.commands.analyze import tasks_of
-from mlp_overlap.networks.analysis import Analysis, tables_of
-from mlp_overlap.networks.engine import train
-from mlp_overlap.networks.task import Curve
+from mlp_overlap.engine.task import Curve
+from mlp_overlap.engine.training import train
 from mlp_overlap.plans import load_plan, settings_of
 from mlp_overlap.report.analysis.document import analysis_report
 
@@ -37,7 +37,7 @@ def time_brad() -> float:
     for task in tasks_of(plan, settings):
         train(replace(task, checkpoints=(1,)))  # Compiles the shape, and draws the samples.
         with timed("training"):
-            train(replace(task, inspected=False))
+            train(replace(task, inspector=None))
         with timed("hidden layers, bias and variance"):
             curve = Curve(task, train(task))
         with timed("tables and shrinking"):

@@ -8,10 +8,10 @@ import sys
 
 import pandas as pd
 
+from mlp_overlap.analysis.shrinking_trials import shrinking_table
+from mlp_overlap.engine.task import Curve, Task
+from mlp_overlap.engine.training import train
 from mlp_overlap.measures.intervals import t_interval
-from mlp_overlap.networks.engine import train
-from mlp_overlap.networks.shrinking_trials import shrinking_table
-from mlp_overlap.networks.task import Curve, Task
 from mlp_overlap.plans import load_plan, settings_of
 
 MOST_UNITS, MOST_COST = 16, 0.2
@@ -20,7 +20,7 @@ MOST_UNITS, MOST_COST = 16, 0.2
 def measure(problem: str) -> pd.DataFrame:
     plan, rows = load_plan("default", problem=problem), []
     for setting in settings_of(plan):
-        task = Task.of(plan, setting, plan.largest_width)
+        task = Task.of(plan, setting)
         chosen = shrinking_table(Curve(task, train(task))).query("chosen")
         kept, cost = chosen["hidden_units_kept"], t_interval(100 * chosen["cost"])
         rows.append(

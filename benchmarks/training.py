@@ -38,7 +38,7 @@ PEERS = {
 
 
 def task_of(networks, samples, inputs, hidden, classes, batch, epochs):
-    from mlp_overlap.networks.task import Task
+    from mlp_overlap.engine.task import Task
     from mlp_overlap.plans import load_plan, settings_of
 
     plan = load_plan(
@@ -46,14 +46,14 @@ def task_of(networks, samples, inputs, hidden, classes, batch, epochs):
         train_size=samples, val_size=1, test_size=1, batch_size=batch, epochs=epochs,
         checkpoints=[peers.slice_of(epochs)], learning_rate=peers.LEARNING_RATE,
     )  # fmt: skip
-    return Task.of(plan, settings_of(plan)[0], hidden)
+    return Task.of(plan, settings_of(plan)[0], hidden_units=hidden)
 
 
 def engine(task):
     """Train as the command `train` does. Return seconds, seconds of compiling, and the curve."""
-    from mlp_overlap.networks.task import Curve
-    from mlp_overlap.training.trainer import parts_of
-    from mlp_overlap.training.workers import workers_for
+    from mlp_overlap.engine.task import Curve
+    from mlp_overlap.execution.trainer import parts_of
+    from mlp_overlap.execution.workers import workers_for
 
     with workers_for(None, None) as submit:
 
@@ -67,8 +67,8 @@ def engine(task):
 
 
 def save_for_peers(task, path):
-    from mlp_overlap.networks.inputs import inputs_of
-    from mlp_overlap.networks.population import epoch_order, tf
+    from mlp_overlap.engine.inputs import inputs_of
+    from mlp_overlap.engine.population import epoch_order, tf
 
     shape, n = task.architecture, task.setting.source.sizes.train
     x, targets = inputs_of(task.setting.source, task.replicates).training_rows(n)
@@ -86,7 +86,7 @@ def save_for_peers(task, path):
 
 def peak_flops():
     """The faster of NumPy's and XLA's single-precision product of large matrices."""
-    from mlp_overlap.networks.backend import tf
+    from mlp_overlap.models.backend import tf
 
     a = np.ones((3072, 3072), np.float32)
     product, b = tf.function(lambda m: m @ m, jit_compile=True), tf.constant(a)

@@ -17,18 +17,18 @@ from mlp_overlap.plans import load_plan, settings_of
 IMPORTS = (
     "import os, mlp_overlap.cli.main as cli\n"
     "with cli.tuned_interpreter():\n"
-    "    import mlp_overlap.commands.sweep, mlp_overlap.networks.engine; os._exit(0)"
+    "    import mlp_overlap.commands.sweep, mlp_overlap.engine.training; os._exit(0)"
 )
 
 
 def compiled_steps(widths):
     """Time only the compiled loops of the default sweep's curves, on all cores."""
-    from mlp_overlap.networks.task import Task
-    from mlp_overlap.training.workers import workers_for
+    from mlp_overlap.engine.task import Task
+    from mlp_overlap.execution.workers import workers_for
 
     plan = load_plan(val_size=1, test_size=1, checkpoints=1)
     settings = settings_of(plan)
-    tasks = [Task.of(plan, settings[setting], width) for setting, width in widths]
+    tasks = [Task.of(plan, settings[setting], hidden_units=width) for setting, width in widths]
     with workers_for(None, None) as submit:
 
         def train(epochs):
@@ -67,7 +67,7 @@ def plain_network(trial, plan, setting, epochs):
     train, val, test = setting.source.replicate(trial.number)
     layers = [keras.layers.Dense(units, "sigmoid") for units in (width, 2)]
     model = keras.Sequential([keras.Input((2,)), *layers])
-    model.compile(keras.optimizers.SGD(setting.recipe.learning_rate, 0.9), "mse")
+    model.compile(keras.optimizers.SGD(plan.learning_rate[0], 0.9), "mse")
     with mlflow.start_run():
         for checkpoint in range(len(plan.checkpoint_epochs)):
             model.fit(train.x, np.eye(2)[train.y], len(train.y), epochs, verbose=0)

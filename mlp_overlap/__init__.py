@@ -7,23 +7,23 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-from mlp_overlap.interpreter import tuned_interpreter
+from mlp_overlap._core.interpreter import tuned_interpreter
 
 if TYPE_CHECKING:
+    from mlp_overlap._core.errors import InputError as InputError
+    from mlp_overlap._core.errors import UserError as UserError
     from mlp_overlap.commands.analyze import analyze as analyze
     from mlp_overlap.commands.generate import generate as generate
     from mlp_overlap.commands.sweep import sweep as sweep
     from mlp_overlap.commands.table import table as table
     from mlp_overlap.commands.train import train as train
-    from mlp_overlap.errors import InputError as InputError
-    from mlp_overlap.errors import UserError as UserError
-    from mlp_overlap.networks.hidden_monitor import HiddenUnitMonitor as HiddenUnitMonitor
+    from mlp_overlap.plugin.bayes_monitor import BayesMonitor as BayesMonitor
+    from mlp_overlap.plugin.hidden_monitor import HiddenUnitMonitor as HiddenUnitMonitor
     from mlp_overlap.problems import GridProblem as GridProblem
     from mlp_overlap.problems import MixtureProblem as MixtureProblem
     from mlp_overlap.problems import NoisyProblem as NoisyProblem
     from mlp_overlap.problems import WaveformProblem as WaveformProblem
     from mlp_overlap.problems import problem_from_dict as problem_from_dict
-    from mlp_overlap.tracking.monitor import BayesMonitor as BayesMonitor
 
 _HOMES = {
     "analyze": "commands.analyze",
@@ -31,15 +31,15 @@ _HOMES = {
     "sweep": "commands.sweep",
     "table": "commands.table",
     "train": "commands.train",
-    "InputError": "errors",
-    "UserError": "errors",
-    "HiddenUnitMonitor": "networks.hidden_monitor",
+    "InputError": "_core.errors",
+    "UserError": "_core.errors",
+    "HiddenUnitMonitor": "plugin.hidden_monitor",
     "GridProblem": "problems",
     "MixtureProblem": "problems",
     "NoisyProblem": "problems",
     "WaveformProblem": "problems",
     "problem_from_dict": "problems",
-    "BayesMonitor": "tracking.monitor",
+    "BayesMonitor": "plugin.bayes_monitor",
 }
 __all__ = list(_HOMES)
 

@@ -32,6 +32,7 @@ def table(
     group: str | None = None,
     drop: str | None = None,
     keep: str | None = None,
+    categories: str | None = None,
     decimal: str | None = None,
     register: str | None = None,
     shrink: bool | None = None,
@@ -63,6 +64,7 @@ def table(
         Store the file's rows in MLflow, and use some as the model's example.
     """
     reading = {"group": group, "drop": drop, "keep": keep, "decimal": decimal}
+    reading["categories"] = categories
     logging = {"register": register, "shrink": shrink, "upload_rows": upload_rows}
     options: dict[str, Any] = given(plan, run) | reading | logging
     return mlp_overlap.table(data, target, **options)

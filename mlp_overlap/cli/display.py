@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from mlp_overlap.credentials import redact
+from mlp_overlap._core.credentials import redact
 
 _PLAIN_SIGNS = str.maketrans("−–×", "--x")
 

@@ -9,17 +9,17 @@ from typing import Any, NoReturn
 
 from cyclopts import CycloptsError
 
-from mlp_overlap.cli.app import app
-from mlp_overlap.cli.display import complain, show, write_any_text
-from mlp_overlap.credentials import redact
-from mlp_overlap.errors import (
+from mlp_overlap._core.credentials import redact
+from mlp_overlap._core.errors import (
     AlreadyFinishedError,
     DryRunStop,
     InputError,
     UnfinishedError,
     UserError,
 )
-from mlp_overlap.interpreter import tuned_interpreter
+from mlp_overlap._core.interpreter import tuned_interpreter
+from mlp_overlap.cli.app import app
+from mlp_overlap.cli.display import complain, show, write_any_text
 
 _FLAGS = {"--quiet", "--dry-run", "--shrink", "--upload-rows", "--no-browser"}
 _TRUTHS = {"true", "false", "yes", "no", "1", "0"}

@@ -6,15 +6,15 @@ from typing import Any
 
 import pandas as pd
 
+from mlp_overlap._core.errors import InputError
+from mlp_overlap.analysis import summary
+from mlp_overlap.analysis.tables import Analysis, inspector, tables_of
 from mlp_overlap.commands.request import Request, Workbench
 from mlp_overlap.commands.results import Result
-from mlp_overlap.errors import InputError
-from mlp_overlap.networks.analysis import Analysis, tables_of
-from mlp_overlap.networks.task import Task
+from mlp_overlap.engine.task import Task
 from mlp_overlap.plans import Plan, PlanLike, Setting, load_plan, settings_of
 from mlp_overlap.plans.limits import check_limit
-from mlp_overlap.report.analysis import wording
-from mlp_overlap.tracking.analyses import log_analysis, log_inspected_curve
+from mlp_overlap.tracking.publish.analyses import log_analysis, log_inspected_curve
 
 MAX_HIDDEN_UNITS = 1_024  # Each checkpoint of each network solves an eigenproblem of this order.
 MAX_LAYER_VALUES = 50_000_000
@@ -35,10 +35,10 @@ class AnalysisResult(Result):
     def blocks(self) -> list[str | pd.DataFrame]:
         analysis = self.analysis
         return [
-            wording.headline(analysis),
-            wording.summary_table(analysis),
-            wording.summary_caption(analysis),
-            *wording.caveats(analysis),
+            summary.headline(analysis),
+            summary.summary_table(analysis),
+            summary.summary_caption(analysis),
+            *summary.caveats(analysis),
         ]
 
 
@@ -64,7 +64,7 @@ def analyze(plan: PlanLike | None = None, **options: Any) -> AnalysisResult:
 def tasks_of(plan: Plan, settings: Sequence[Setting]) -> list[Task]:
     """List the inspected tasks of a plan, each setting's longest first."""
     return [
-        replace(Task.of(plan, setting, width), inspected=True)
+        replace(Task.of(plan, setting, hidden_units=width), inspector=inspector)
         for setting in settings
         for width in reversed(plan.ladder())
     ]
@@ -88,7 +88,9 @@ def _check_size(plan: Plan, tasks: Sequence[Task]) -> None:
         "activations at a checkpoint (hidden_units × test_size)",
     )
     check_limit(
-        sum(task.hidden_units for task in tasks) * plan.replicates * len(plan.checkpoint_epochs),
+        sum(task.candidate.hidden_units for task in tasks)
+        * plan.replicates
+        * len(plan.checkpoint_epochs),
         MAX_UNIT_ROWS,
         "rows about single units (settings × sum of hidden_units × replicates × checkpoints)",
     )

@@ -8,8 +8,8 @@ import pandas as pd
 from mlp_overlap.commands.request import Request
 from mlp_overlap.commands.results import GenerateResult
 from mlp_overlap.plans import PlanLike, settings_of
-from mlp_overlap.tracking.pictures import log_sample_pictures
-from mlp_overlap.tracking.records import Record, points
+from mlp_overlap.tracking.client.records import Record, points
+from mlp_overlap.tracking.publish.pictures import log_sample_pictures
 
 
 def generate(plan: PlanLike | None = None, **options: Any) -> GenerateResult:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from mlp_overlap.errors import DryRunStop
+from mlp_overlap._core.errors import DryRunStop
 from mlp_overlap.plans import Plan, Setting
 
 

@@ -10,28 +10,28 @@ from typing import Any, Self
 
 from mlflow.entities import Run
 
+from mlp_overlap._core.errors import AlreadyFinishedError, InputError
+from mlp_overlap._core.interpreter import tuned_interpreter
+from mlp_overlap._core.progress import Progress
 from mlp_overlap.commands.options import RunOptions
 from mlp_overlap.commands.preview import DryRun
-from mlp_overlap.errors import AlreadyFinishedError, InputError
-from mlp_overlap.interpreter import tuned_interpreter
+from mlp_overlap.execution.trainer import Trainer
+from mlp_overlap.execution.workers import workers_for
 from mlp_overlap.plans import Plan, PlanLike, Setting, load_plan
 from mlp_overlap.plans.files import dump_plan
-from mlp_overlap.progress import Progress
-from mlp_overlap.tracking.client_settings import client_settings
-from mlp_overlap.tracking.datasets import Datasets
-from mlp_overlap.tracking.folder import Folder, Order
-from mlp_overlap.tracking.records import KEY, ROLE, Record
-from mlp_overlap.tracking.store import Store
-from mlp_overlap.tracking.study import Destination, Study, open_study
-from mlp_overlap.training.trainer import Trainer
-from mlp_overlap.training.workers import workers_for
+from mlp_overlap.tracking.client.folder import Folder, Invocation
+from mlp_overlap.tracking.client.records import KEY, ROLE, Record
+from mlp_overlap.tracking.client.settings import client_settings
+from mlp_overlap.tracking.client.store import Store
+from mlp_overlap.tracking.client.study_log import Destination, StudyLog, open_study
+from mlp_overlap.tracking.publish.datasets import Datasets
 
 
 @dataclass(frozen=True)
 class Workbench:
     """What a command works with once its study is open."""
 
-    study: Study
+    study: StudyLog
     trainer: Trainer
     datasets: Datasets
     progress: Progress
@@ -84,7 +84,7 @@ class Request:
         """Open the study of a valid plan that will train about this many `curves`."""
         if self.options.dry_run:
             raise DryRun(plan, settings, curves)
-        order = Order(self.command, plan.to_dict(), json.loads(json.dumps(self.arguments)))
+        order = Invocation(self.command, plan.to_dict(), json.loads(json.dumps(self.arguments)))
         self._refuse_changes(order)
         order = replace(order, plan=self._saved.plan) if self._saved else order
         destination = self._destination(plan)
@@ -101,7 +101,7 @@ class Request:
         return self.store.run(self.options.resume, "resume") if self.options.resume else None
 
     @cached_property
-    def _saved(self) -> Order | None:
+    def _saved(self) -> Invocation | None:
         if not (run := self._resumed):
             return None
         run_id, key = run.info.run_id, run.data.tags.get(KEY, "")
@@ -120,7 +120,7 @@ class Request:
             raise InputError(f"resume: run {run_id} belongs to the command {order.command}.")
         return order
 
-    def _refuse_changes(self, order: Order) -> None:
+    def _refuse_changes(self, order: Invocation) -> None:
         if not self._saved:
             return
         before, now = (o.plan | o.arguments for o in (self._saved, order))

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from mlp_overlap.comparison import sentences
+from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.plans import Plan
 from mlp_overlap.report import notebook
-from mlp_overlap.search import wording
-from mlp_overlap.search.comparison import Comparison
-from mlp_overlap.tracking.links import Urls
+from mlp_overlap.tracking.publish.links import Urls
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,7 +83,7 @@ class SweepResult(Result):
     @property
     def verdict(self) -> str:
         """The headline, in words."""
-        return wording.headline(self.comparison)
+        return sentences.headline(self.comparison)
 
     @property
     def comparison_url(self) -> str:
@@ -103,13 +103,13 @@ class SweepResult(Result):
         return self.comparison.measures
 
     def blocks(self) -> list[str | pd.DataFrame]:
-        baselines = wording.baseline_table(self.comparison)
+        baselines = sentences.baseline_table(self.comparison)
         return [
             self.verdict,
-            wording.verdict_table(self.comparison),
-            wording.table_caption(self.comparison),
+            sentences.verdict_table(self.comparison),
+            sentences.table_caption(self.comparison),
             *([] if baselines is None else [baselines]),
-            *wording.caveats(self.comparison),
+            *sentences.caveats(self.comparison),
             *self.notes,
         ]
 
@@ -121,6 +121,9 @@ class SweepResult(Result):
         }
 
     def _picture(self) -> bytes:
-        from mlp_overlap.report.pictures import headline_picture, png  # Imports Matplotlib.
+        from mlp_overlap.report.pictures import (
+            headline_picture,
+            png,  # Imports Matplotlib.
+        )
 
         return png(headline_picture(self.comparison))

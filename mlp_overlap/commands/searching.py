@@ -6,20 +6,20 @@ from typing import Any
 import optuna
 import pandas as pd
 
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.commands.request import Workbench
 from mlp_overlap.commands.results import SweepResult
-from mlp_overlap.errors import InputError
-from mlp_overlap.networks.task import Task
+from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.engine.task import Task
 from mlp_overlap.plans import Plan, Setting
 from mlp_overlap.report.sweep import sweep_report
-from mlp_overlap.search.comparison import Comparison
 from mlp_overlap.search.journal import MemoryJournal
 from mlp_overlap.search.studies import Search
-from mlp_overlap.tracking.curves import log_curve
-from mlp_overlap.tracking.descriptions import REPORT
-from mlp_overlap.tracking.links import log_links
-from mlp_overlap.tracking.pictures import log_headline_picture
-from mlp_overlap.tracking.sweeps import log_comparison, log_trials
+from mlp_overlap.tracking.publish.curves import log_curve
+from mlp_overlap.tracking.publish.descriptions import REPORT
+from mlp_overlap.tracking.publish.links import log_links
+from mlp_overlap.tracking.publish.pictures import log_headline_picture
+from mlp_overlap.tracking.publish.sweeps import log_comparison, log_trials
 
 
 def check_comparable(plan: Plan) -> None:
@@ -46,13 +46,13 @@ def run_search(
     with bench.progress.bar("Training"):
         for setting, search in zip(settings, searches, strict=True):
             for width in [*reversed(search.first_widths), *also]:  # The longest first.
-                bench.trainer.request(Task.of(plan, setting, width))
+                bench.trainer.request(Task.of(plan, setting, hidden_units=width))
         for curve in bench.trainer.finished():
-            setting, width = curve.task.setting, curve.task.hidden_units
+            setting, width = curve.task.setting, curve.task.candidate.hidden_units
             search = searches[setting.index]
             if width not in also:
                 for proposed in search.tell(width, curve.measures["val_loss"].mean(axis=0)):
-                    bench.trainer.request(Task.of(plan, setting, proposed))
+                    bench.trainer.request(Task.of(plan, setting, hidden_units=proposed))
             frames[setting.index, width] = curve.frame()
             log_curve(bench.study, bench.datasets, curve)
             if search.done and setting.index not in trials:

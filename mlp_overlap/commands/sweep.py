@@ -8,8 +8,8 @@ import mlp_overlap
 from mlp_overlap.commands.request import Request
 from mlp_overlap.commands.results import SweepResult
 from mlp_overlap.commands.searching import check_comparable, publish, run_search
+from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.plans import PlanLike, settings_of
-from mlp_overlap.search.comparison import Comparison
 
 
 def sweep(plan: PlanLike | pd.DataFrame | None = None, **options: Any) -> SweepResult:

@@ -12,22 +12,23 @@ from typing import Any
 import pandas as pd
 from mlflow.entities import Dataset
 
+from mlp_overlap._core.errors import InputError
+from mlp_overlap.analysis.shrinking import shrink as shrink_network
 from mlp_overlap.commands.request import Request, Workbench
 from mlp_overlap.commands.results import SweepResult
 from mlp_overlap.commands.searching import check_comparable, publish, run_search
-from mlp_overlap.errors import InputError
-from mlp_overlap.networks.shrinking import shrink as shrink_network
-from mlp_overlap.networks.task import Task
+from mlp_overlap.comparison.baselines import baselines_of, best_on_average, commonest_class
+from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.engine.task import Task
+from mlp_overlap.models.candidate import Candidate
 from mlp_overlap.plans import Plan, PlanLike, Setting, load_plan, settings_of
 from mlp_overlap.plans.for_tables import table_plan
-from mlp_overlap.search.baselines import baselines_of, best_on_average, commonest_class
-from mlp_overlap.search.comparison import Comparison
-from mlp_overlap.tables.loading import load_table
-from mlp_overlap.tables.sources import TableSplits, WholeTable
+from mlp_overlap.tables.preparing.sources import TableSplits, WholeTable
+from mlp_overlap.tables.reading.loading import load_table
 from mlp_overlap.tables.table import Table
-from mlp_overlap.tracking.datasets import dataset_of
-from mlp_overlap.tracking.records import Record, points
-from mlp_overlap.tracking.registry import register_model
+from mlp_overlap.tracking.client.records import Record, points
+from mlp_overlap.tracking.client.registry import register_model
+from mlp_overlap.tracking.publish.datasets import dataset_of
 
 
 def table(
@@ -38,6 +39,7 @@ def table(
     group: str | None = None,
     drop: str | Sequence[str] | None = None,
     keep: str | Sequence[str] | None = None,
+    categories: str | Sequence[str] | None = None,
     decimal: str | None = None,
     register: str | None = None,
     shrink: bool | None = None,
@@ -52,6 +54,7 @@ def table(
     frame = data if isinstance(data, pd.DataFrame) else None
     path = None if data is None or frame is not None else str(Path(data).expanduser().resolve())
     reading = {"group": group, "drop": _names(drop), "keep": _names(keep), "decimal": decimal}
+    reading["categories"] = _names(categories)
     output = {"register": register, "shrink": shrink, "upload_rows": upload_rows}
     with Request("table", options, data=path, target=target, **reading, **output) as request:
         asked = request.arguments
@@ -131,7 +134,7 @@ def _refit(
     asked: dict[str, Any],
 ) -> tuple[str | None, tuple[str, ...]]:
     """Train and log the final model. Return its URI, and what to tell the user about it."""
-    from mlp_overlap.tracking import table_models  # Imports TensorFlow.
+    from mlp_overlap.tracking.publish import table_models  # Imports TensorFlow.
 
     no_model = None, ("There is no model: the networks diverged. Lower learning_rate.",)
     if not (best := best_on_average(measures)):
@@ -139,7 +142,11 @@ def _refit(
     index, width, epoch = best
     whole = WholeTable(rows, plan.seed, replicates=1)
     setting = replace(settings[index], index=len(settings), source=whole)
-    bench.trainer.request(Task(setting, width, range(1), (epoch,), plan.seed))
+    bench.trainer.request(
+        Task(
+            setting, Candidate.of(plan, setting, hidden_units=width), range(1), (epoch,), plan.seed
+        )
+    )
     (curve,) = bench.trainer.finished()
     if not (network := curve.best_network()).is_finite:
         return no_model

@@ -3,22 +3,22 @@
 from functools import partial
 from typing import Any
 
+from mlp_overlap._core.errors import InputError
+from mlp_overlap.analysis import shrinking
+from mlp_overlap.analysis.shrinking_trials import seen_inputs, shrinking_metrics, shrinking_table
 from mlp_overlap.commands.request import Request, Workbench
 from mlp_overlap.commands.results import TrainResult
-from mlp_overlap.errors import InputError
-from mlp_overlap.networks import shrinking
-from mlp_overlap.networks.network import Network
-from mlp_overlap.networks.shrinking_trials import seen_inputs, shrinking_metrics, shrinking_table
-from mlp_overlap.networks.task import Curve, Task
+from mlp_overlap.engine.task import Curve, Task
+from mlp_overlap.models.network import Network
 from mlp_overlap.plans import Plan, PlanLike, Setting, load_plan, settings_of
 from mlp_overlap.plans.loading import SHIPPED, keys_of
 from mlp_overlap.plans.plan import DATA_KEYS
 from mlp_overlap.plans.settings import cells_of
-from mlp_overlap.tracking.curves import LiveCurve, best_of, mean_curves
-from mlp_overlap.tracking.datasets import Tracked, fetch
-from mlp_overlap.tracking.pictures import log_training_pictures
-from mlp_overlap.tracking.records import Record, points
-from mlp_overlap.tracking.study import Study
+from mlp_overlap.tracking.client.records import Record, points
+from mlp_overlap.tracking.client.study_log import StudyLog
+from mlp_overlap.tracking.publish.curves import LiveCurve, best_of, mean_curves
+from mlp_overlap.tracking.publish.datasets import Tracked, fetch
+from mlp_overlap.tracking.publish.pictures import log_training_pictures
 
 
 def train(
@@ -58,10 +58,10 @@ def train(
 
 
 def _train(bench: Workbench, plan: Plan, setting: Setting, shrink: bool) -> TrainResult:
-    from mlp_overlap.tracking.models import save_keras  # Imports TensorFlow.
+    from mlp_overlap.tracking.publish.models import save_keras  # Imports TensorFlow.
 
     study = bench.study
-    task = Task.of(plan, setting, plan.largest_width)
+    task = Task.of(plan, setting, hidden_units=plan.largest_width)
     with bench.progress.bar("Training"):
         bench.trainer.request(task, LiveCurve(study, task))
         bench.datasets.link(setting.source)
@@ -81,7 +81,7 @@ def _train(bench: Workbench, plan: Plan, setting: Setting, shrink: bool) -> Trai
     )
 
 
-def _shrunk(study: Study, curve: Curve) -> tuple[Network, dict[str, float]]:
+def _shrunk(study: StudyLog, curve: Curve) -> tuple[Network, dict[str, float]]:
     """Return the first replicate's shrunk network, and means over all, as `best_*` are."""
     table = shrinking_table(curve)
     study.log_text("shrinking.csv", table.to_csv(index=False))

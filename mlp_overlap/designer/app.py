@@ -9,11 +9,11 @@ from flask import Flask, Response, abort, request
 from pydantic import ValidationError
 from pydantic_core import to_json
 
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.designer import drawing, truth
 from mlp_overlap.designer.draft import MAX_SIDE, Draft
 from mlp_overlap.designer.examples import EXAMPLES
 from mlp_overlap.designer.plan_file import PlanFile
-from mlp_overlap.errors import InputError
 from mlp_overlap.problems.layouts import random_layout
 from mlp_overlap.problems.problem import MAX_CLASSES
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.plans.loading import override, validate
 from mlp_overlap.plans.settings import layout_of
 from mlp_overlap.problems import GridProblem

@@ -10,7 +10,7 @@ import contourpy
 import numpy as np
 from PIL import Image, ImageColor
 
-from mlp_overlap.arrays import FloatArray
+from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap.problems import GridProblem, Problem
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.

@@ -6,15 +6,15 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from mlp_overlap.decoding import encoding_of
+from mlp_overlap._core.decoding import encoding_of
+from mlp_overlap._core.errors import InputError
+from mlp_overlap._core.storage import atomic_write
 from mlp_overlap.designer.draft import Draft, Keys, draft_of, with_draft
 from mlp_overlap.designer.examples import EXAMPLES
 from mlp_overlap.designer.splicing import splice
-from mlp_overlap.errors import InputError
 from mlp_overlap.plans import settings_of
 from mlp_overlap.plans.files import parse_plan, read_text
 from mlp_overlap.plans.loading import SHIPPED, validate
-from mlp_overlap.storage import atomic_write
 
 _NEW_PLAN = """\
 # Drawn with `mlp-overlap design`. In the layout, x0 runs right, x1 runs up, and . is empty.

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from werkzeug.serving import BaseWSGIServer, make_server
 
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.designer.app import create_app
 from mlp_overlap.designer.plan_file import PlanFile
-from mlp_overlap.errors import InputError
 
 HOST = "127.0.0.1"
 

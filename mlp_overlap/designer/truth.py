@@ -5,9 +5,9 @@ from typing import cast
 
 import numpy as np
 
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.designer import drawing
 from mlp_overlap.designer.draft import Draft, Keys, Measure, Pair, draft_of, with_draft
-from mlp_overlap.errors import InputError
 from mlp_overlap.plans.loading import override, validate
 from mlp_overlap.plans.settings import problem_of
 from mlp_overlap.problems import GridProblem, NoisyProblem, Problem

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mlp_overlap.arrays import FloatArray
+from mlp_overlap._core.arrays import FloatArray
 
 
 def sigmoid(z: Any, xp: Any = np) -> Any:

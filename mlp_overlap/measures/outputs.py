@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mlp_overlap.arrays import FloatArray
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.arrays import FloatArray
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.measures.losses import outputs_of, sigmoid
 
 _ROUNDING = 1e-5

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mlp_overlap.arrays import BoolArray, FloatArray, IntArray
+from mlp_overlap._core.arrays import BoolArray, FloatArray, IntArray
 
 CLIP = 1e-7
 

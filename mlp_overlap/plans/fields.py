@@ -15,6 +15,7 @@ from pydantic import (
     TypeAdapter,
 )
 
+from mlp_overlap.plans.code import Code
 from mlp_overlap.problems.layouts import checked_layout, layout_from_picture
 
 MAX_HIDDEN_UNITS = 4_096
@@ -87,6 +88,19 @@ def _word_or(word: str, number: Any) -> PlainValidator:
 _AS_IT_IS = PlainSerializer(lambda value: value)
 InitScale = Annotated[Literal["glorot"] | float, _word_or("glorot", Positive), _AS_IT_IS]
 BatchSize = Annotated[Literal["full"] | int, _word_or("full", Count), _AS_IT_IS]
+
+
+def _as_code(value: Any) -> Code:
+    if isinstance(value, Code):
+        return value
+    if isinstance(value, str) and re.fullmatch(r".+:[^:]+", value.strip()):
+        return Code(value.strip())
+    if not callable(value):
+        raise ValueError("give a function, FILE.py:NAME or module:NAME")
+    return Code.of(value)
+
+
+Builder = Annotated[Code, PlainValidator(_as_code), PlainSerializer(lambda code: code.reference)]
 
 
 def _as_grids(value: Any) -> Any:

@@ -9,8 +9,8 @@ from typing import Any
 from ruamel.yaml import YAML, AliasEvent
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from mlp_overlap.decoding import encoding_of
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.decoding import encoding_of
+from mlp_overlap._core.errors import InputError
 
 MAX_FILE_BYTES = 2_000_000
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.plans.loading import PlanLike, keys_of, load_plan
 from mlp_overlap.plans.plan import DATA_KEYS, Plan
 

@@ -1,8 +1,8 @@
 """How large a study may be. Each limit stands well above real use, and is checked up front."""
 
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.errors import InputError
+from mlp_overlap._core.samples import Sizes
 from mlp_overlap.plans.plan import Plan
-from mlp_overlap.samples import Sizes
 
 MAX_CURVES = 5_000
 MAX_MEASURE_ROWS = 20_000_000

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.plans.files import parse_plan, read_text
 from mlp_overlap.plans.plan import FORMAT, OVERLAP_KEYS, PROBLEM_KEYS, RANDOM_LAYOUT_KEYS, Plan
 from mlp_overlap.problems import NAMED, GridProblem, MixtureProblem, NoisyProblem, Problem
@@ -36,7 +36,7 @@ def load_plan(plan: PlanLike = "default", /, **options: Any) -> Plan:
 def keys_of(plan: PlanLike) -> dict[str, Any]:
     """Return what a plan says itself, unvalidated and without defaults."""
     if isinstance(plan, Plan):
-        return plan.to_dict()
+        return plan.to_dict() | ({"model": plan.model} if plan.model else {})
     if isinstance(plan, Mapping):
         return {"name": "custom"} | dict(plan)
     if isinstance(plan, str) and plan.lower() in SHIPPED:

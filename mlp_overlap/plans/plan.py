@@ -1,11 +1,12 @@
 """Every field of a plan, with its default. `docs/plans.md` says what each means."""
 
 import math
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.plans import fields as f
 from mlp_overlap.problems.problem import MAX_CLASSES
 
@@ -25,12 +26,18 @@ DATA_KEYS = PROBLEM_KEYS | {
 _KEYS_OF = {"grid": _GRID_KEYS | OVERLAP_KEYS, "mixture": _MIXTURE_KEYS | OVERLAP_KEYS}
 
 # In the order of expansion: the last varies fastest.
-RECIPE_FACTORS = ("init_scale", "optimizer", "learning_rate", "weight_decay")
+RECIPE_FACTORS = ("hidden_layers", "init_scale", "optimizer", "learning_rate", "weight_decay")
 PROBLEM_FACTORS = (
     *("cells", "layout_seed", "irrelevant_features", "label_noise"),
     *("sigma", "bayes_error"),
 )
 FACTORS = (*RECIPE_FACTORS, "train_size", *PROBLEM_FACTORS)
+
+# What decides how a network is built and trained. A builder's own arguments are knobs too.
+KNOBS = (
+    *("hidden_units", "hidden_layers", "activation", "loss", "init_scale"),
+    *("optimizer", "learning_rate", "momentum", "weight_decay", "batch_size"),
+)
 
 ProblemKind = Literal["grid", "mixture", "waveform", "twonorm", "ringnorm", "ripley", "table"]
 
@@ -72,6 +79,8 @@ class Plan(BaseModel):
     epochs: f.Epoch = 3000
     checkpoints: f.Checkpoints = f.Schedule(count=20)
 
+    model: f.Builder | None = None
+    hidden_layers: f.Factor[Annotated[f.Count, Field(le=16)]] = (1,)
     activation: f.Word[f.Activation] = "sigmoid"
     loss: f.Word[f.Loss] = "cross_entropy"
     init_scale: f.Factor[f.InitScale] = ("glorot",)
@@ -113,6 +122,11 @@ class Plan(BaseModel):
     def varied(self) -> tuple[str, ...]:
         """The factors that have several values."""
         return tuple(name for name, values in self.factors.items() if len(values) > 1)
+
+    def knobs(self, factors: Mapping[str, Any]) -> dict[str, Any]:
+        """Return each knob's value in the setting with these `factors`, at the largest width."""
+        own = {name: getattr(self, name) for name in KNOBS} | {"hidden_units": self.largest_width}
+        return own | {n: factors.get(n, self.factors[n][0]) for n in KNOBS if n in self.factors}
 
     def to_dict(self) -> dict[str, Any]:
         """Return the resolved plan in plain types, a factor's only value without its list."""

@@ -2,34 +2,19 @@
 
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any
 
-from mlp_overlap.arrays import IntArray
-from mlp_overlap.errors import InputError
-from mlp_overlap.plans.fields import Activation, Loss, Optimizer
+from mlp_overlap._core.arrays import IntArray
+from mlp_overlap._core.errors import InputError
+from mlp_overlap._core.samples import Sizes, Source
 from mlp_overlap.plans.limits import MAX_DATASET_VALUES, check_limit, check_size
 from mlp_overlap.plans.plan import PROBLEM_FACTORS, Plan
 from mlp_overlap.problems import NAMED, GridProblem, MixtureProblem, NoisyProblem, Problem, layouts
 from mlp_overlap.problems.draws import Draws
 from mlp_overlap.problems.noisy import flip_rates
-from mlp_overlap.samples import Sizes, Source
 
 Cell = Mapping[str, Any]  # One value of each factor.
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How a network of any width is built and trained."""
-
-    activation: Activation = "sigmoid"
-    loss: Loss = "cross_entropy"
-    init_scale: Literal["glorot"] | float = "glorot"
-    optimizer: Optimizer = "adam"
-    learning_rate: float = 0.02
-    momentum: float = 0.9
-    weight_decay: float = 0.0
-    batch_size: Literal["full"] | int = "full"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +24,6 @@ class Setting:
     index: int
     factors: Mapping[str, Any]
     source: Source
-    recipe: Recipe
 
     @property
     def problem(self) -> Problem | None:
@@ -69,7 +53,6 @@ def settings_of(plan: Plan, source: Source | None = None) -> tuple[Setting, ...]
             index,
             {name: _plain(cell[name]) for name in plan.varied},
             samples,
-            Recipe(**{f.name: cell.get(f.name, getattr(plan, f.name)) for f in fields(Recipe)}),
         )
         for index, (cell, samples) in enumerate(zip(cells, sources, strict=True))
     )

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlp_overlap.arrays import IntArray
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.arrays import IntArray
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.measures.outputs import as_probabilities, check_inputs, check_outputs
 from mlp_overlap.measures.scores import Scorer, one_hot
 from mlp_overlap.problems import Problem, problem_from_dict

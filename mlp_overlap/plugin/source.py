@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from mlflow.data.dataset_source import DatasetSource
 
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.problems.grid import GridProblem
 from mlp_overlap.problems.mixture import MixtureProblem
 from mlp_overlap.problems.noisy import NoisyProblem

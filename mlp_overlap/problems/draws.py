@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from mlp_overlap._core.samples import Replicate, Sample, Sizes
 from mlp_overlap.problems.catalogue import problem_from_dict
 from mlp_overlap.problems.problem import Problem
-from mlp_overlap.samples import Replicate, Sample, Sizes
 
 SPLITS = Sizes._fields
 
@@ -28,7 +28,7 @@ class Draws:
     replicates: int
     shared_test: bool = False
     stored: pd.DataFrame | None = None
-    ragged = False
+    ragged = scaled = False
 
     @property
     def n_features(self) -> int:

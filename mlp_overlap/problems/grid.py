@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlp_overlap.arrays import FloatArray, IntArray
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.arrays import FloatArray, IntArray
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.problems import overlap
 from mlp_overlap.problems.layouts import EMPTY, checked_layout
 from mlp_overlap.problems.mixture import MixtureProblem

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlp_overlap.arrays import IntArray
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.arrays import IntArray
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.problems.problem import MAX_CLASSES, finite_array
 
 EMPTY = -1

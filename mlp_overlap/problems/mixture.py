@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chndtr, ndtr
 
-from mlp_overlap.arrays import FloatArray, IntArray
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.arrays import FloatArray, IntArray
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.problems import overlap
 from mlp_overlap.problems.problem import MAX_FEATURES, Estimate, Problem, class_priors, finite_array
 

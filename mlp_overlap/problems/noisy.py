@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mlp_overlap.arrays import FloatArray, IntArray
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.arrays import FloatArray, IntArray
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.problems.problem import MAX_FEATURES, Estimate, Problem
 
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from mlp_overlap.arrays import FloatArray
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.arrays import FloatArray
+from mlp_overlap._core.errors import InputError
 
 REACH = 6.5  # In standard deviations. A normal tail beyond this holds less than 1e-10.
 LEAST_BAYES_ERROR = 1e-6

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlp_overlap.arrays import FloatArray, IntArray
-from mlp_overlap.errors import InputError
-from mlp_overlap.samples import Sample
+from mlp_overlap._core.arrays import FloatArray, IntArray
+from mlp_overlap._core.errors import InputError
+from mlp_overlap._core.samples import Sample
 
 MAX_CLASSES = 100
 MAX_FEATURES = 1_000

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import log_ndtr
 
-from mlp_overlap.arrays import FloatArray, IntArray
+from mlp_overlap._core.arrays import FloatArray, IntArray
 from mlp_overlap.problems import overlap
 from mlp_overlap.problems.problem import Estimate, Problem
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from mlp_overlap.comparison import sentences
+from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.comparison.sentences import points
 from mlp_overlap.report.page import Block, Caption, Facts, Notes, Section
-from mlp_overlap.search import wording
-from mlp_overlap.search.comparison import Comparison
-from mlp_overlap.search.wording import points
 
 _TITLES = {
     "duration": "Tuning the duration beat tuning the size",
@@ -30,16 +30,16 @@ def section(comparison: Comparison, notes: Sequence[str]) -> Section:
     plan = comparison.plan
     blocks: list[Block] = [_facts(comparison)] if comparison.headline.units > 1 else []
     blocks += [
-        Notes([*wording.caveats(comparison), *notes]),
-        wording.verdict_table(comparison),
+        Notes([*sentences.caveats(comparison), *notes]),
+        sentences.verdict_table(comparison),
         Caption(
-            f"{wording.table_caption(comparison)} The strategy size chooses among "
+            f"{sentences.table_caption(comparison)} The strategy size chooses among "
             f"{plan.n_widths} widths, all trained for {plan.epochs:,} epochs; duration chooses "
             f"when to stop {plan.largest_width} hidden units; joint chooses both. Each chooses on "
             "validation data, and is scored on test data."
         ),
     ]
-    if (baselines := wording.baseline_table(comparison)) is not None:
+    if (baselines := sentences.baseline_table(comparison)) is not None:
         blocks += [baselines, Caption("The strategies beside simpler models, on the same splits.")]
     return Section("", blocks)
 

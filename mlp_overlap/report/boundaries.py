@@ -5,7 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from mlp_overlap.networks.task import Curve
+from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.engine.task import Curve
+from mlp_overlap.models.candidate import Candidate
 from mlp_overlap.plans import Setting
 from mlp_overlap.problems import Problem
 from mlp_overlap.report.geometry import Boundary, View
@@ -21,9 +23,8 @@ from mlp_overlap.report.theme import (
     title_of,
 )
 from mlp_overlap.report.trends import examples_of, thin
-from mlp_overlap.search.comparison import Comparison
 
-Curves = Callable[[int, int], Curve]  # Reads the curve of a setting's index and a width.
+Curves = Callable[[int, Candidate], Curve]  # Reads a candidate's curve on a setting's index.
 
 _MOST_STOPS = 20
 _MOST_FACES = 70_000  # In the whole report, at about 40 bytes each.
@@ -56,7 +57,11 @@ class _Drawing:
     ) -> None:
         self._plan, self.faces = comparison.plan, 0
         self._view = View.of(problem, setting.source.replicate(0).train)
-        self._curve = cache(lambda width: curves(setting.index, width))
+        self._curve = cache(
+            lambda width: curves(
+                setting.index, Candidate.of(self._plan, setting, hidden_units=width)
+            )
+        )
         choices = comparison.choices
         first = choices[(choices["setting"] == setting.index) & (choices["replicate"] == 0)]
         self._choices = {row.strategy: row for row in first.itertuples()}

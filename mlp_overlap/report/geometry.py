@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mlp_overlap.arrays import FloatArray, IntArray
-from mlp_overlap.networks.network import Network
+from mlp_overlap._core.arrays import FloatArray, IntArray
+from mlp_overlap._core.samples import Rows
+from mlp_overlap.models.network import Network
 from mlp_overlap.problems import NoisyProblem, Problem
-from mlp_overlap.samples import Rows
 
 _GRID_POINTS = {2: 72, 3: 16}  # Along each axis, by the number of axes.
 _MOST_POINTS = 600

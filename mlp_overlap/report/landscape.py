@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.plans import Setting
 from mlp_overlap.report.page import Caption, Figure, Picker, Row, Section
 from mlp_overlap.report.theme import (
@@ -17,7 +18,6 @@ from mlp_overlap.report.theme import (
     title_of,
 )
 from mlp_overlap.report.trends import distance_of, examples_of, mean_curves, thin
-from mlp_overlap.search.comparison import Comparison
 
 _MOST_CELLS = 30  # Along each axis.
 _SHADES = [[0, "#fffdf3"], [0.3, "#d9d6cf"], [1, "#868c98"]]

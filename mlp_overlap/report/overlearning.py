@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.comparison.replay import replay
 from mlp_overlap.plans import Setting
 from mlp_overlap.plans.limits import count_weights
 from mlp_overlap.report.page import Caption, Figure, Row, Section
@@ -18,8 +20,6 @@ from mlp_overlap.report.theme import (
     title_of,
 )
 from mlp_overlap.report.trends import distance_of, examples_of, mean_curves, thin
-from mlp_overlap.search.comparison import Comparison
-from mlp_overlap.search.replay import replay
 
 _MOST_POINTS = 100
 _MOST_ENDINGS = 20

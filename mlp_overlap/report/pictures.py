@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from mlp_overlap.networks.task import Curve
+from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.engine.task import Curve
 from mlp_overlap.plans import Setting
 from mlp_overlap.problems import Problem
 from mlp_overlap.report.geometry import View
@@ -25,7 +26,6 @@ from mlp_overlap.report.theme import (
     title_of,
 )
 from mlp_overlap.report.trends import Trend, thin
-from mlp_overlap.search.comparison import Comparison
 from mlp_overlap.search.studies import STRATEGIES
 
 _WIDTH = 8.6  # Inches: at 100 dots each, the widest picture that fits a run's description.

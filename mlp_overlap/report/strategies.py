@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.report.page import Block, Caption, Figure, Picker, Row, Section
 from mlp_overlap.report.theme import (
     INK,
@@ -17,7 +18,6 @@ from mlp_overlap.report.theme import (
     title_of,
 )
 from mlp_overlap.report.trends import Trend, distance_of, trends_of
-from mlp_overlap.search.comparison import Comparison
 from mlp_overlap.search.studies import STRATEGIES
 
 _MOST_TICKS = 7

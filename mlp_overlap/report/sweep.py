@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from mlp_overlap.comparison import sentences
+from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.report import answer, boundaries, landscape, overlearning, strategies
 from mlp_overlap.report.page import Caption, Section, render
 from mlp_overlap.report.trends import examples_of
-from mlp_overlap.search import wording
-from mlp_overlap.search.comparison import Comparison
 
 
 def sweep_report(
@@ -22,7 +22,7 @@ def sweep_report(
         sections.append(overlearning.replay_section(comparison))
         sections.append(overlearning.weights_section(comparison))
     kicker = f"mlp-overlap · {comparison.plan.name}"
-    return render(answer.title(comparison), wording.headline(comparison), sections, kicker)
+    return render(answer.title(comparison), sentences.headline(comparison), sections, kicker)
 
 
 def _selection(comparison: Comparison) -> list[Section]:

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.measures.intervals import t_interval
 from mlp_overlap.plans import Setting
 from mlp_overlap.plans.plan import OVERLAP_KEYS
 from mlp_overlap.report.theme import scale_of, title_of
-from mlp_overlap.search.comparison import Comparison
 from mlp_overlap.search.studies import STRATEGIES
 
 T = TypeVar("T")

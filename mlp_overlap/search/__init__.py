@@ -1,1 +1,1 @@
-"""Optuna studies over trained curves, each replicate's choices, and the verdicts."""
+"""The Optuna studies that say which candidates to train."""

@@ -8,7 +8,7 @@ import pandas as pd
 from optuna.distributions import BaseDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from mlp_overlap.arrays import FloatArray
+from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap.plans import Plan
 from mlp_overlap.plans.fields import WidthRange
 

@@ -1,6 +1,6 @@
 """How large a table may be, and how small a class."""
 
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.errors import InputError
 
 MAX_BYTES = 2_000_000_000
 MAX_ROWS = 5_000_000

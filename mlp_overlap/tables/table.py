@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mlp_overlap.arrays import IntArray
+from mlp_overlap._core.arrays import IntArray
+from mlp_overlap.tables.messages import counted, listed
 from mlp_overlap.tables.spelling import fold, fold_name, respell
-from mlp_overlap.tables.wording import counted, listed
 
 Label = str | int | float | bool
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from mlp_overlap import InputError, analyze, train
+from mlp_overlap.analysis import claims
 from mlp_overlap.commands.preview import DryRun
-from mlp_overlap.report.analysis import claims
 from mlp_overlap.report.analysis.document import analysis_report
 
 SMALL = {"replicates": 3, "test_size": 500, "epochs": 60, "checkpoints": 5, "quiet": True}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mlp_overlap.measures.decomposition import decompose
+from mlp_overlap.analysis.decomposition import decompose
 from mlp_overlap.measures.scores import one_hot
 
 BIAS, SPREAD, POINTS = 0.05, 0.2, 40_000

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.linalg import hadamard
 
-from mlp_overlap.measures import hidden
-from mlp_overlap.measures.hidden import KINDS, LayerStatistics
+from mlp_overlap.analysis import hidden
+from mlp_overlap.analysis.hidden import KINDS, LayerStatistics
 
 pytestmark = pytest.mark.filterwarnings("error")
 

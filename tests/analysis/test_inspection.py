@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mlp_overlap.analysis.tables import snapshots, tables_of
 from mlp_overlap.commands.analyze import tasks_of
-from mlp_overlap.networks.analysis import snapshots, tables_of
-from mlp_overlap.networks.engine import train
-from mlp_overlap.networks.task import Curve
+from mlp_overlap.engine.task import Curve
+from mlp_overlap.engine.training import train
+from mlp_overlap.execution.trainer import parts_of
 from mlp_overlap.plans import load_plan, settings_of
-from mlp_overlap.training.trainer import parts_of
 
 PLAN = load_plan("brad", hidden_units=15, replicates=3, init_scale=1, epochs=20, checkpoints=[20])
 (TASK,) = tasks_of(PLAN, settings_of(PLAN))
@@ -52,7 +52,7 @@ def test_memory_does_not_grow_with_the_checkpoints():
 
 def test_an_inspected_population_is_never_split():
     task = replace(TASK, checkpoints=(100_000,))
-    assert len(parts_of(replace(task, inspected=False), alone=True)) > 1
+    assert len(parts_of(replace(task, inspector=None), alone=True)) > 1
     assert parts_of(task, alone=True) == [task]
 
 

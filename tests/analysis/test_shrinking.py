@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from mlp_overlap.measures.subsets import NestedFits
-from mlp_overlap.networks.network import Architecture, Network, Scaling
-from mlp_overlap.networks.shrinking import TOLERANCE, Shrinker, drift, shrink
+from mlp_overlap.analysis.shrinking import TOLERANCE, Shrinker, drift, shrink
+from mlp_overlap.analysis.subsets import NestedFits
+from mlp_overlap.models.network import Architecture, Network, Scaling
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -7,7 +7,7 @@ import pytest
 
 from mlp_overlap import InputError, generate, train
 from mlp_overlap.problems import problem_from_dict
-from mlp_overlap.tracking import curves
+from mlp_overlap.tracking.publish import curves
 from tests.studies import artifact, history, python
 
 DATA = {

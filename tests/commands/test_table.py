@@ -8,9 +8,9 @@ import pytest
 from mlp_overlap import InputError, sweep, table
 from mlp_overlap.measures.intervals import t_interval
 from mlp_overlap.plans.for_tables import table_plan
-from mlp_overlap.tables.encoding import fit_encoder, forget_rare_categories
-from mlp_overlap.tables.loading import load_table
-from mlp_overlap.tables.sources import TableSplits
+from mlp_overlap.tables.preparing.encoding import fit_encoder, forget_rare_categories
+from mlp_overlap.tables.preparing.sources import TableSplits
+from mlp_overlap.tables.reading.loading import load_table
 from tests.studies import artifact, assert_whole
 
 SMALL = {"replicates": 6, "hidden_units": "2,8", "epochs": 300, "checkpoints": 6}

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.designer.examples import EXAMPLES
 from mlp_overlap.designer.plan_file import PlanFile
-from mlp_overlap.errors import InputError
 from mlp_overlap.plans import load_plan
 from mlp_overlap.plans.loading import SHIPPED, keys_of
 from mlp_overlap.plans.settings import layout_of

@@ -8,11 +8,11 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 import pytest
 
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.designer.app import create_app
 from mlp_overlap.designer.examples import EXAMPLES
 from mlp_overlap.designer.plan_file import PlanFile
 from mlp_overlap.designer.server import listen, serve
-from mlp_overlap.errors import InputError
 
 OWN = {"Host": "127.0.0.1:8000", "Origin": "http://127.0.0.1:8000"}
 DRAFT = EXAMPLES["easy"].model_dump()

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 from mlp_overlap import sweep
-from mlp_overlap.networks import engine
+from mlp_overlap.engine import training
 from mlp_overlap.plans import load_plan
 from mlp_overlap.plugin.source import SamplesSource
-from mlp_overlap.tracking.folder import Folder
+from mlp_overlap.tracking.client.folder import Folder
 from tests.studies import TINY
 
 pytestmark = pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_a_dataset_opens(stored, client):
 def test_saved_progress_resumes_to_its_results_without_training(stored, client, monkeypatch):
     shutil.copytree(stored / "progress", Folder("saved").path)
     run_id = client.create_run("0", tags={"mlp_overlap.key": "saved"}).info.run_id
-    monkeypatch.setattr(engine, "train", lambda *_: pytest.fail("It trained again."))
+    monkeypatch.setattr(training, "train", lambda *_: pytest.fail("It trained again."))
     expected = pd.read_csv(stored / "verdicts.csv")
     pd.testing.assert_frame_equal(
         sweep(resume=run_id).verdicts[expected.columns], expected, check_dtype=False

@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from mlp_overlap import analyze, generate, sweep, table, train
-from mlp_overlap.errors import TrackingError, UnfinishedError
+from mlp_overlap._core.errors import TrackingError, UnfinishedError
 from tests.commands.test_table import SMALL, birds
 from tests.integration.servers import MlflowServer, postgres
 from tests.studies import TINY, artifact, as_options, assert_whole, python, runs_of

@@ -4,8 +4,8 @@ import mlflow
 import pytest
 
 from mlp_overlap import sweep
-from mlp_overlap.tracking.descriptions import run_description
-from mlp_overlap.tracking.views import curves_view, strategies_view
+from mlp_overlap.tracking.publish.descriptions import run_description
+from mlp_overlap.tracking.publish.views import curves_view, strategies_view
 from tests.studies import TINY
 
 pytestmark = pytest.mark.browser

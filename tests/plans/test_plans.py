@@ -41,7 +41,7 @@ def test_lists_expand_to_a_factorial_plan_whose_recipes_share_samples():
     assert len({s.label for s in settings}) == 16
     assert len({s.source for s in settings}) == 8
     last = settings[-1]
-    assert (last.recipe.optimizer, last.source.sizes.train) == ("sgd", 99)
+    assert (last.factors["optimizer"], last.source.sizes.train) == ("sgd", 99)
     assert (last.problem.layout.shape, last.bayes_error) == ((3, 3), 0.2)
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from mlp_overlap.networks.task import Curve, Task
+from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.engine.task import Curve, Task
 from mlp_overlap.plans import load_plan, settings_of
-from mlp_overlap.search.comparison import Comparison
 
 SMALL = {
     "bayes_error": [0.1, 0.3],
@@ -27,7 +27,7 @@ def invent(lead=0.01, diverged=0, **options):
     curves = {}
     for setting in settings:
         for width in plan.hidden_units:
-            task = Task.of(plan, setting, width)
+            task = Task.of(plan, setting, hidden_units=width)
             shape = plan.replicates, len(task.checkpoints)
             last = np.array(task.checkpoints) == plan.epochs
             excess = 0.05 + lead * last + rng.normal(0, 0.002, shape)

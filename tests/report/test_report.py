@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
+from mlp_overlap.comparison import sentences
 from mlp_overlap.report import pictures
 from mlp_overlap.report.page import Figure, Section, render
 from mlp_overlap.report.sweep import sweep_report
 from mlp_overlap.report.theme import STRATEGY_COLOURS
-from mlp_overlap.search import wording
 from tests.report.invented import invent
 
 SHAPES = {
@@ -44,7 +44,7 @@ def test_the_report_leads_with_the_verdict(options, title):
     comparison, curves = invent(bayes_error=0.2, **options)
     page = html.unescape(body(sweep_report(comparison, curves)))
     assert f"<h1>{title}</h1>" in page
-    assert f'<p class="lead">{wording.headline(comparison)}</p>' in page
+    assert f'<p class="lead">{sentences.headline(comparison)}</p>' in page
     assert ("By how much?" in page) == ("diverged" not in options)
 
 
@@ -54,9 +54,9 @@ def test_one_setting_that_trained_too_briefly_qualifies_the_headline():
     falling = rows["val_loss"].mask(rows["setting"] == 0, 1 / rows["epoch"])
     comparison = replace(whole, measures=rows.assign(val_loss=falling))
     assert not comparison.overall["too_short"]
-    assert "too short" not in wording.headline(whole)
+    assert "too short" not in sentences.headline(whole)
     opening = f"Training was too short in 1 of {len(whole.settings)} settings."
-    assert wording.headline(comparison).startswith(opening)
+    assert sentences.headline(comparison).startswith(opening)
     page = body(sweep_report(comparison, curves))
     assert "too short to compare in some settings</h1>" in page
     assert "Take the largest network" not in page

@@ -1,6 +1,6 @@
 import pytest
 
-from mlp_overlap.tables.loading import load_table
+from mlp_overlap.tables.reading.loading import load_table
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlp_overlap.errors import InputError
-from mlp_overlap.tables.loading import load_table
+from mlp_overlap._core.errors import InputError
+from mlp_overlap.tables.reading.loading import load_table
 
 RNG = np.random.default_rng(0)
 SORTED = pd.DataFrame({"kind": ["a"] * 40 + ["b"] * 20, "x": RNG.normal(size=60)})

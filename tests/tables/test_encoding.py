@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlp_overlap.tables.encoding import encoded_width, fit_encoder
-from mlp_overlap.tables.loading import load_table
+from mlp_overlap.tables.preparing.encoding import encoded_width, fit_encoder
+from mlp_overlap.tables.reading.loading import load_table
 
 FRAME = pd.DataFrame(
     {

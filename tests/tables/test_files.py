@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlp_overlap.errors import InputError
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.tables import limits
-from mlp_overlap.tables.loading import load_table
+from mlp_overlap.tables.reading.loading import load_table
 
 CLEAN = """\
 kind,wing_span,mass,site

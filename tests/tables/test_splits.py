@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlp_overlap.tables.loading import load_table
-from mlp_overlap.tables.splits import split_rows
+from mlp_overlap.tables.preparing.splits import split_rows
+from mlp_overlap.tables.reading.loading import load_table
 
 
 def make_table(labels, groups=None):

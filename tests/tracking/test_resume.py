@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from mlp_overlap import InputError, generate, sweep, table, train
+from mlp_overlap._core.errors import AlreadyFinishedError, UnfinishedError
 from mlp_overlap.commands import searching
-from mlp_overlap.errors import AlreadyFinishedError, UnfinishedError
-from mlp_overlap.networks import engine
+from mlp_overlap.engine import training
 from mlp_overlap.problems import NAMED
-from mlp_overlap.tracking.folder import Folder
+from mlp_overlap.tracking.client.folder import Folder
 from tests.studies import TINY, assert_whole
 
 SEARCHED = TINY | {"hidden_units": "2:8", "trials": 4}
@@ -42,9 +42,9 @@ def test_an_interrupted_sweep_ends_as_an_uninterrupted_one_and_repeats_no_traini
     run_id = stop(lambda: sweep(**SEARCHED), after=5)
     assert mlflow.get_run(run_id).info.status == "KILLED"
 
-    original, trained = engine.train, []
+    original, trained = training.train, []
     monkeypatch.setattr(
-        engine, "train", lambda task, *rest: trained.append(task) or original(task, *rest)
+        training, "train", lambda task, *rest: trained.append(task) or original(task, *rest)
     )
     resumed = sweep(resume=run_id)
     assert (resumed.run_id, len(trained)) == (run_id, 3)
@@ -107,7 +107,7 @@ def test_train_resumes_with_the_options_that_started_it(plan, tracked, monkeypat
     if tracked:
         options["dataset"] = generate(**TINY, seed=7).run_id
     with monkeypatch.context() as patch:
-        patch.setattr(engine, "train", lambda *_: signal.default_int_handler(0, None))
+        patch.setattr(training, "train", lambda *_: signal.default_int_handler(0, None))
         with pytest.raises(KeyboardInterrupt) as caught:
             train(plan, **options)
     run_id = caught.value.__notes__[0].split()[-1]

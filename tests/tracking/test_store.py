@@ -5,8 +5,8 @@ import mlflow
 import pytest
 
 from mlp_overlap import generate
-from mlp_overlap.credentials import redact
-from mlp_overlap.errors import TrackingError
+from mlp_overlap._core.credentials import redact
+from mlp_overlap._core.errors import TrackingError
 from tests.integration.servers import free_port, proxy
 
 SMALL = {"bayes_error": 0.1, "replicates": 1, "test_size": 10}

@@ -1,7 +1,7 @@
 """The report of an analysis: the paper's ten figures and two tables, and shrinking."""
 
-from mlp_overlap.networks.analysis import Analysis
-from mlp_overlap.report.analysis import claims, wording
+from mlp_overlap.analysis import claims, summary
+from mlp_overlap.analysis.tables import Analysis
 from mlp_overlap.report.analysis.panels import Panels
 from mlp_overlap.report.page import Block, Caption, Facts, Notes, Picker, Section, render
 
@@ -12,10 +12,10 @@ _MOST_GROUPS = 8
 def analysis_report(analysis: Analysis) -> str:
     """Return the whole report as one HTML page."""
     plan, groups = analysis.plan, _groups(analysis)
-    notes = wording.caveats(analysis)
+    notes = summary.caveats(analysis)
     if (shown := sum(len(g.settings) for g in groups)) < len(analysis.settings):
         notes.append(f"The figures show {shown} settings. analysis.parquet has them all.")
-    facts = wording.facts(analysis, groups[0].settings)
+    facts = summary.facts(analysis, groups[0].settings)
     sections = [Section("", [Facts(facts), Notes(notes)])]
     for title, blocks, needs_a_layer in (
         ("What each unit does", Panels.units, True),
@@ -30,16 +30,16 @@ def analysis_report(analysis: Analysis) -> str:
             sections.append(Section(title, [Picker("Settings", options)]))
     if claims.repeats_the_paper(analysis):
         sections.append(Section("Does the paper reproduce?", _claims(analysis)))
-    summary: list[Block] = [
-        wording.summary_table(analysis),
-        Caption(wording.summary_caption(analysis)),
+    numbers: list[Block] = [
+        summary.summary_table(analysis),
+        Caption(summary.summary_caption(analysis)),
     ]
-    sections.append(Section("In numbers", summary))
+    sections.append(Section("In numbers", numbers))
     kicker = (
         f"{plan.name} · {plan.problem} · {plan.replicates} networks for each width · "
         f"{plan.test_size:,} held-out points · figures numbered as in Brad, Mihu and Breazu"
     )
-    return render("Inside the hidden layer", wording.headline(analysis), sections, kicker)
+    return render("Inside the hidden layer", summary.headline(analysis), sections, kicker)
 
 
 def _claims(analysis: Analysis) -> list[Block]:

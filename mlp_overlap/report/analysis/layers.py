@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from mlp_overlap.measures.hidden import BOUNDS, HISTOGRAM_BINS, RATIOS
-from mlp_overlap.networks.analysis import HISTOGRAM_COLUMNS
+from mlp_overlap.analysis.hidden import BOUNDS, HISTOGRAM_BINS, RATIOS
+from mlp_overlap.analysis.tables import HISTOGRAM_COLUMNS
 from mlp_overlap.report.analysis.lines import epoch_axis, line, plot, thinned
 from mlp_overlap.report.page import Figure
 from mlp_overlap.report.theme import INK, MUTED, PALETTE, Spec, axis, faded

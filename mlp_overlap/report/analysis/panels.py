@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from mlp_overlap.networks.analysis import Analysis
+from mlp_overlap.analysis import summary
+from mlp_overlap.analysis.tables import Analysis
 from mlp_overlap.plans import Setting
-from mlp_overlap.report.analysis import errors, layers, wording
+from mlp_overlap.report.analysis import errors, layers
 from mlp_overlap.report.analysis.lines import epoch_axis, log_axis, shared_range, width_colours
 from mlp_overlap.report.page import Block, Caption, Figure, Picker, Row
 from mlp_overlap.report.theme import axis, title_of
@@ -22,15 +23,15 @@ class Panels:
 
     def __init__(self, analysis: Analysis, settings: Sequence[Setting]) -> None:
         self.analysis, self.settings, self.plan = analysis, settings, analysis.plan
-        self.name = " | ".join(map(wording.name_of, settings))
+        self.name = " | ".join(map(summary.name_of, settings))
 
     def tables(self) -> list[Block]:
         final = self.analysis.final
         sizes, correlations = (
             [b for name, rows in self._each(final, number) for b in (Caption(name), table(rows))]
             for number, table in (
-                ("Table 2", wording.size_table),
-                ("Table 1", wording.correlation_table),
+                ("Table 2", summary.size_table),
+                ("Table 1", summary.correlation_table),
             )
         )
         return [
@@ -148,7 +149,7 @@ class Panels:
 
     def _each(self, table: pd.DataFrame, title: str) -> list[tuple[str, pd.DataFrame]]:
         return [
-            (f"{title}, {wording.name_of(setting)}", table[table["setting"] == setting.index])
+            (f"{title}, {summary.name_of(setting)}", table[table["setting"] == setting.index])
             for setting in self.settings
         ]
 

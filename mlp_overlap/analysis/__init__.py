@@ -1,0 +1,1 @@
+"""Brad's study: hidden units, bias and variance, and shrinking."""

@@ -1,0 +1,1 @@
+"""Each strategy's choices, the verdicts and the advice, with their sentences."""

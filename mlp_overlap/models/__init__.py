@@ -1,0 +1,1 @@
+"""Candidates, and the architectures that turn them into networks."""

@@ -1,0 +1,42 @@
+"""A user's own function or class, as a plan names it."""
+
+import importlib
+import runpy
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from mlp_overlap._core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Code:
+    """`reference` is `FILE.py:NAME` or `module:NAME`. Nothing runs until `value` is asked for.
+
+    `given` is the object itself, where a Python program handed it over.
+    """
+
+    reference: str
+    given: Any = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, given: Any) -> Self:
+        named = given if hasattr(given, "__qualname__") else type(given)
+        return cls(f"{named.__module__}:{named.__qualname__}", given)
+
+    @cached_property
+    def value(self) -> Any:
+        if self.given is not None:
+            return self.given
+        place, _, name = self.reference.rpartition(":")
+        try:
+            if place.endswith(".py"):
+                names = runpy.run_path(str(Path(place).expanduser()))
+            else:
+                names = vars(importlib.import_module(place))
+        except Exception as error:
+            raise InputError(f"{place} cannot be run: {type(error).__name__}: {error}") from error
+        if name not in names:
+            raise InputError(f"{place} does not define {name}.")
+        return names[name]

@@ -1,0 +1,114 @@
+"""A Keras callback that measures a user's own model against the true posterior."""
+
+import time
+import warnings
+from typing import Any
+
+import keras
+import mlflow
+import numpy as np
+from mlflow.entities import Metric
+
+from mlp_overlap._core.errors import InputError
+from mlp_overlap._core.progress import Progress
+from mlp_overlap.measures.outputs import as_probabilities, check_inputs, check_outputs
+from mlp_overlap.measures.scores import Scorer, one_hot
+from mlp_overlap.problems import Problem
+from mlp_overlap.tracking.client.outbox import Outbox
+from mlp_overlap.tracking.client.records import points
+
+_SEND_SECONDS = 5
+_BATCH = 8_192
+_OWN_STREAM = 0xBA7E5  # So that `problem.sample(n, seed=0)` never turns out to be the test sample.
+
+
+class BayesMonitor(keras.callbacks.Callback):  # type: ignore[misc]
+    """Adds `test_error`, `excess_error`, `posterior_distance` and `posterior_kl` to the logs.
+
+    It measures on a test sample of its own, after the first and last epochs and each `every`th.
+    List it before callbacks that read the logs. If an MLflow run is active, the measures go there
+    too, with the count of finished epochs as the step.
+
+    The model takes the problem's raw inputs, and has one output for each class or a single one
+    for two classes. `from_logits` is needed only if the model and its loss do not tell.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        n_samples: int = 5000,
+        every: int = 1,
+        *,
+        seed: int = 0,
+        from_logits: bool | None = None,
+    ) -> None:
+        super().__init__()
+        if every < 1:
+            raise InputError(f"every must be at least 1, not {every}.")
+        self.problem, self.every, self.from_logits = problem, every, from_logits
+        self.sample = problem.sample(n_samples, (seed, _OWN_STREAM))
+        targets = one_hot(self.sample.y, problem.n_classes)
+        self._scorer = Scorer(targets, self.sample.posterior.T.astype(np.float32))
+        self._unsent: list[Metric] = []
+        self._sent_at = 0.0
+        self._outbox: Outbox | None = None
+
+    def on_train_begin(self, logs: dict[str, Any] | None = None) -> None:
+        check_inputs(getattr(self.model, "input_shape", [None])[-1], self.problem.n_features)
+        outputs = getattr(self.model, "output_shape", None) or self._outputs().shape
+        check_outputs(outputs[-1] if len(outputs) > 1 else 1, self.problem.n_classes)
+        self._first, self._sent_at = True, time.monotonic()
+
+    def on_epoch_end(self, epoch: int, logs: dict[str, Any]) -> None:
+        done = epoch + 1
+        last = done == self.params["epochs"] or self.model.stop_training
+        if not (self._first or last or done % self.every == 0):
+            return
+        outputs = self._outputs()
+        with np.errstate(all="ignore"):
+            scores = self._scorer.score(
+                as_probabilities(outputs, self.problem.n_classes, self._gives_logits())
+            )
+        diverged = not np.isfinite(outputs).all()
+        measures = {key: np.nan if diverged else float(value) for key, value in scores.items()}
+        logs.update(measures)
+        if self._first:
+            self._first, measures["bayes_error"] = False, self.problem.bayes_error
+        now = int(time.time() * 1000)
+        self._unsent += [
+            Metric(key, value, now, step) for key, value, step in points(measures, done)
+        ]
+        if time.monotonic() - self._sent_at > _SEND_SECONDS:
+            self._send()
+
+    def on_train_end(self, logs: dict[str, Any] | None = None) -> None:
+        self._send()
+        outbox, self._outbox = self._outbox, None
+        if outbox and (problem := outbox.flush(even_if_silent=True)):
+            warnings.warn(
+                f"{problem} BayesMonitor keeps trying while this process runs.", stacklevel=2
+            )
+        elif outbox:
+            outbox.close()
+
+    def _outputs(self) -> Any:
+        batches = np.array_split(self.sample.x, len(self.sample.x) // _BATCH + 1)
+        return np.concatenate([self.model.predict_on_batch(x) for x in batches], dtype=np.float32)
+
+    def _gives_logits(self) -> bool | None:
+        if self.from_logits is not None:
+            return self.from_logits
+        last, loss = self.model.layers[-1], self.model.loss
+        activation = getattr(getattr(last, "activation", type(last)), "__name__", "").lower()
+        name = str(getattr(loss, "name", getattr(loss, "__name__", loss))).lower()
+        if activation in {"softmax", "sigmoid"} or name == "mse" or "squared" in name:
+            return False  # Linear outputs fitted by least squares estimate the posterior too.
+        return getattr(loss, "from_logits", False) or None
+
+    def _send(self) -> None:
+        if self._unsent and (run := mlflow.active_run()):
+            # On another thread, so that a server that stalls does not stop the training.
+            client, batch = mlflow.MlflowClient(), self._unsent
+            self._outbox = self._outbox or Outbox(client.tracking_uri, Progress(quiet=True))
+            self._outbox.put(lambda: client.log_batch(run.info.run_id, batch, synchronous=True))
+        self._unsent, self._sent_at = [], time.monotonic()

@@ -1,0 +1,1 @@
+"""From a table to splits and numeric features."""

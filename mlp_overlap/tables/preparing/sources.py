@@ -1,0 +1,97 @@
+"""A table as a source of replicates. They share its rows, and each has its own encoder."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mlp_overlap._core.arrays import IntArray
+from mlp_overlap._core.errors import InputError
+from mlp_overlap._core.samples import Replicate, Rows, Sizes
+from mlp_overlap.tables.limits import MAX_ENCODED_VALUES
+from mlp_overlap.tables.preparing.encoding import encoded_width, fit_encoder
+from mlp_overlap.tables.preparing.splits import Split, split_rows
+from mlp_overlap.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class TableSplits:
+    """Repeated stratified splits of one table."""
+
+    table: Table
+    seed: int
+    replicates: int
+    _encoders: dict[int, Any] = field(default_factory=dict, repr=False)
+    scaled = False
+
+    def __post_init__(self) -> None:
+        if (values := len(self.table.labels) * self.n_features) > MAX_ENCODED_VALUES:
+            raise InputError(
+                f"With its categories spread into columns, the table has {values:,} values and "
+                f"the limit is {MAX_ENCODED_VALUES:,}. Use a part of it, or --drop some columns."
+            )
+
+    @cached_property
+    def n_features(self) -> int:
+        return encoded_width(self.table)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.table.classes)
+
+    @property
+    def ragged(self) -> bool:
+        return self.table.groups is not None
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        return Sizes(*self._counts.max(axis=0).tolist())
+
+    @property
+    def shared_rows(self) -> float:
+        """The test rows ÷ all other rows, which sets how much the splits' scores correlate."""
+        train, val, test = self._counts.mean(axis=0)
+        return float(test / (train + val))
+
+    def split(self, index: int) -> Split:
+        return split_rows(self.table, self.seed, index)
+
+    def encoder(self, index: int) -> Any:
+        if index not in self._encoders:
+            self._encoders[index] = fit_encoder(self.table, self.split(index).train)
+        return self._encoders[index]
+
+    def replicate(self, index: int) -> Replicate:
+        split, encoder = self.split(index), self.encoder(index)
+
+        def encoded(rows: IntArray) -> Rows:
+            x = encoder.transform(self.table.features.iloc[rows])
+            # A split may lack some categories, but its networks have as many inputs as the others.
+            missing = self.n_features - x.shape[1]
+            return Rows(
+                np.pad(x, [(0, 0), (0, missing)]) if missing else x, self.table.labels[rows]
+            )
+
+        return Replicate(encoded(split.train), encoded(split.val), encoded(split.test))
+
+    @cached_property
+    def _counts(self) -> IntArray:
+        splits = map(self.split, range(self.replicates if self.ragged else 1))
+        return np.array([(len(s.train), len(s.val), len(s.test)) for s in splits])
+
+
+class WholeTable(TableSplits):
+    """Every row as training rows, for the final model. Its other splits only detect divergence."""
+
+    @cached_property
+    def n_features(self) -> int:
+        return int(self.encoder(0).transform(self.table.features[:1]).shape[1])
+
+    @property
+    def ragged(self) -> bool:
+        return False
+
+    def split(self, index: int) -> Split:
+        rows = np.arange(len(self.table.labels))
+        return Split(rows, rows[:1], rows[:1])

@@ -1,0 +1,56 @@
+"""Named columns of cells, as a file or a frame gave them, before they have a meaning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from mlp_overlap._core.errors import InputError
+from mlp_overlap.tables.messages import listed, quoted
+from mlp_overlap.tables.spelling import fold_name
+from mlp_overlap.tables.table import LeftOut
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Cells under distinct names.
+
+    The index is what messages point at. It counts from 1 and is named "line" or "row".
+    `separator` is None where the source was not a text file.
+    """
+
+    cells: pd.DataFrame
+    target: str
+    separator: str | None = None
+    left_out: tuple[LeftOut, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def name_columns(header: Sequence[str], target: str | int) -> tuple[list[str], str]:
+    """Give every column a name of its own, and return the names with the target's."""
+    given = [name.strip() or f"column_{n}" for n, name in enumerate(header, start=1)]
+    target_name = find_column(given, target, "--target")
+    names: dict[str, None] = {}
+    for n, name in enumerate(given, start=1):
+        while name in names:
+            name = f"{name}_{n}"
+        names[name] = None
+    return list(names), target_name
+
+
+def find_column(names: Sequence[str], wanted: str | int, option: str) -> str:
+    """Find a column by its name, else by that name in another spelling, else by its number."""
+    text = str(wanted).strip()
+    found = [name for name in names if name == text] or [
+        name for name in names if fold_name(name) == fold_name(text)
+    ]
+    if not found and text.isdecimal() and 1 <= int(text) <= len(names):
+        found = [name for name in names if name == names[int(text) - 1]]
+    if len(found) > 1:
+        raise InputError(f"{option} {quoted(text)} fits {len(found)} columns. Rename all but one.")
+    if not found:
+        raise InputError(
+            f"{option} {quoted(text)} is not a column. Give a number from 1 to {len(names)}, "
+            f"or one of: {listed([quoted(name) for name in names], most=60)}."
+        )
+    return found[0]

@@ -1,0 +1,1 @@
+"""The model that answers for new rows."""

@@ -1,0 +1,1 @@
+"""Reaches an MLflow store, and keeps what it has not yet taken."""

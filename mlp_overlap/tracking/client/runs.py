@@ -1,0 +1,70 @@
+"""Requests that create and fill runs, each safe to repeat after a lost reply or a kill."""
+
+from collections.abc import Iterator, Mapping
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, Run, RunTag, ViewType
+from mlflow.exceptions import MlflowException
+from mlflow.tracking.context.registry import resolve_tags
+
+from mlp_overlap._core.credentials import redact
+from mlp_overlap.tracking.client.records import KEY, Record
+
+_LONGEST_PARAM = 6_000
+_LONGEST_TAG = 8_000
+
+
+class Runs:
+    """One study's runs in one experiment, known by their keys."""
+
+    def __init__(self, client: MlflowClient, experiment_id: str) -> None:
+        self._client, self._experiment_id = client, experiment_id
+        self._known: dict[str, Run] = {}
+        self._attempted: set[str] = set()
+        self._context = {key: redact(value) for key, value in resolve_tags().items()}
+
+    def __getitem__(self, key: str) -> Run:
+        return self._known[key]
+
+    def recall(self, tag: str, value: str) -> None:
+        """Learn of the runs that an earlier attempt made."""
+        self._known |= {run.data.tags[KEY]: run for run in self._search(tag, value)}
+
+    def ensure(self, key: str, name: str, tags: Mapping[str, str]) -> Run:
+        if key in self._attempted and key not in self._known:
+            self.recall(KEY, key)  # The request may have gone through, and its reply been lost.
+        if key not in self._known:
+            self._attempted.add(key)
+            all_tags = {**self._context, **tags, KEY: key}
+            self._known[key] = self._client.create_run(self._experiment_id, None, all_tags, name)
+        return self._known[key]
+
+    def write(self, run: Run, record: Record) -> None:
+        # MLflow drops a repeated point only if its time is the same too.
+        run_id, time = run.info.run_id, run.info.start_time
+        if record.metrics or record.params or record.tags:
+            self._client.log_batch(
+                run_id,
+                [Metric(key, value, time, step) for key, value, step in record.metrics],
+                [Param(key, str(value)[:_LONGEST_PARAM]) for key, value in record.params.items()],
+                [RunTag(key, str(value)[:_LONGEST_TAG]) for key, value in record.tags.items()],
+                synchronous=True,
+            )
+        if record.datasets:
+            try:
+                self._client.log_inputs(run_id, list(record.datasets))
+            except MlflowException:  # Of two studies that add one new dataset at once, one fails.
+                self._client.log_inputs(run_id, list(record.datasets))
+
+    def _search(self, tag: str, value: str) -> Iterator[Run]:
+        token = None
+        while True:
+            page = self._client.search_runs(
+                [self._experiment_id],
+                f"tags.`{tag}` = '{value}'",
+                ViewType.ACTIVE_ONLY,
+                page_token=token,
+            )
+            yield from page
+            if not (token := page.token):
+                return
