@@ -2,6 +2,6 @@
 
 from mlp_overlap.plans.loading import PlanLike, load_plan
 from mlp_overlap.plans.plan import Plan
-from mlp_overlap.plans.settings import Setting, settings_of
+from mlp_overlap.plans.settings import Cell, Setting, settings_of
 
-__all__ = ["Plan", "PlanLike", "Setting", "load_plan", "settings_of"]
+__all__ = ["Cell", "Plan", "PlanLike", "Setting", "load_plan", "settings_of"]

@@ -1,9 +1,12 @@
 """The kinds of value in a plan, and the ways that people spell them."""
 
+import difflib
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import numpy as np
 from pydantic import (
@@ -13,30 +16,54 @@ from pydantic import (
     PlainSerializer,
     PlainValidator,
     TypeAdapter,
+    ValidationError,
 )
 
+from mlp_overlap._core.errors import InputError
 from mlp_overlap.plans.code import Code
+from mlp_overlap.problems import Problem
 from mlp_overlap.problems.layouts import checked_layout, layout_from_picture
 
 MAX_HIDDEN_UNITS = 4_096
 MAX_EPOCHS = 10_000_000
+MAX_HIDDEN_LAYERS = 16
+MAX_RANGE = 10_000
 
 T = TypeVar("T")
 
 
-def _as_list(value: Any) -> Any:
+def refusal(error: ValidationError, key: str = "") -> InputError:
+    """Put the first fault that pydantic found into one sentence."""
+    first = error.errors()[0]
+    cause = first.get("ctx", {}).get("error")
+    if isinstance(cause, InputError):
+        return cause
+    rule = str(cause or first["msg"]).replace("Input should", "it must")
+    value = repr(first["input"])[:60].strip("'")
+    return InputError(f"{key or first['loc'][0]} cannot be {value or 'empty'}: {rule}.")
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Offer the name that was probably meant, but only if it is really close."""
+    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0.8)
+    return f" Did you mean {nearest[0]}?" if nearest else ""
+
+
+def as_list(value: Any) -> Any:
     """Take one value, a collection, or the command line's `a,b,c`."""
     if isinstance(value, str):
         items = [item.strip() for item in value.strip("[] ").split(",")]
         if len(items) > 1 and any(re.fullmatch(r"0\d+", item) for item in items):
             raise ValueError("commas separate values, so write numbers as 0.05 or 1000")
         return items
+    if isinstance(value, range) and value[MAX_RANGE:]:
+        raise ValueError(f"a range may hold {MAX_RANGE:,} values at most")
     if isinstance(value, np.ndarray):
         return value.tolist()
     return value if isinstance(value, list | tuple | range) else [value]
 
 
-def _distinct(values: tuple[T, ...]) -> tuple[T, ...]:
+def distinct(values: tuple[T, ...]) -> tuple[T, ...]:
     if not values:
         raise ValueError("give at least one value")
     if len(set(values)) < len(values):
@@ -62,15 +89,19 @@ Real = Annotated[float, BeforeValidator(_as_number), Field(allow_inf_nan=False)]
 Count = Annotated[Whole, Field(ge=1)]
 Natural = Annotated[Whole, Field(ge=0)]
 Positive = Annotated[Real, Field(gt=0)]
+NonNegative = Annotated[Real, Field(ge=0)]
+Share = Annotated[Real, Field(ge=0, lt=1)]
+Depth = Annotated[Count, Field(le=MAX_HIDDEN_LAYERS)]
 Seed = Annotated[Natural, Field(lt=2**31)]
 Epoch = Annotated[Count, Field(le=MAX_EPOCHS)]
-Values = Annotated[tuple[T, ...], BeforeValidator(_as_list)]
+Values = Annotated[tuple[T, ...], BeforeValidator(as_list)]
 # A factor has one value or several. Several multiply the plan's settings.
-Factor = Annotated[Values[T], AfterValidator(_distinct)]
+Factor = Annotated[Values[T], AfterValidator(distinct)]
 
 Activation = Literal["sigmoid", "tanh", "relu"]
 Loss = Literal["cross_entropy", "squared_error"]
 Optimizer = Literal["adam", "momentum", "sgd"]
+ProblemKind = Literal["grid", "mixture", "waveform", "twonorm", "ringnorm", "ripley", "table"]
 
 
 def _word_or(word: str, number: Any) -> PlainValidator:
@@ -93,21 +124,34 @@ BatchSize = Annotated[Literal["full"] | int, _word_or("full", Count), _AS_IT_IS]
 def _as_code(value: Any) -> Code:
     if isinstance(value, Code):
         return value
-    if isinstance(value, str) and re.fullmatch(r".+:[^:]+", value.strip()):
-        return Code(value.strip())
+    if isinstance(value, str) and (parts := re.fullmatch(r"(.+):([^:]+)", value.strip())):
+        place = Path(parts[1]).expanduser().absolute() if parts[1].endswith(".py") else parts[1]
+        return Code(f"{place}:{parts[2]}")
+    if hasattr(value, "get_weights"):
+        raise ValueError("give a function that builds a model of any size, not a built model")
     if not callable(value):
         raise ValueError("give a function, FILE.py:NAME or module:NAME")
     return Code.of(value)
 
 
-Builder = Annotated[Code, PlainValidator(_as_code), PlainSerializer(lambda code: code.reference)]
+def _as_problem(value: Any) -> Any:
+    if isinstance(value, str) and ":" not in value:
+        if _as_word(value) not in get_args(ProblemKind):
+            raise ValueError(f"it must be {', '.join(get_args(ProblemKind)[:-1])} or FILE.py:NAME")
+        return _as_word(value)
+    return Code.of(value) if isinstance(value, Problem) else _as_code(value)
+
+
+_BY_NAME = PlainSerializer(lambda value: value.reference if isinstance(value, Code) else value)
+Builder = Annotated[Code, PlainValidator(_as_code), _BY_NAME]
+AnyProblem = Annotated[ProblemKind | Code, PlainValidator(_as_problem), _BY_NAME]
 
 
 def _as_grids(value: Any) -> Any:
     """`4x4` and `[4, 4]` are one grid; `[3x3, 4x4]` and `[[3, 3], [4, 4]]` are two."""
     if isinstance(value, int):
         raise ValueError(f"give the cells on each axis, as {value}x{value}, or [{value}] for one")
-    items = _as_list(value)
+    items = as_list(value)
     if all(str(item).isdecimal() for item in items):
         return [items]
     return [re.split(r"\s*[xX×]\s*", item) if isinstance(item, str) else item for item in items]
@@ -116,7 +160,7 @@ def _as_grids(value: Any) -> Any:
 Grids = Annotated[
     tuple[Annotated[tuple[Count, ...], Field(min_length=1)], ...],
     BeforeValidator(_as_grids),
-    AfterValidator(_distinct),
+    AfterValidator(distinct),
 ]
 
 

@@ -1,6 +1,5 @@
 """From a shipped name, a file or a mapping, and the options that override it, to a plan."""
 
-import difflib
 import os
 from collections.abc import Mapping
 from importlib import resources
@@ -10,7 +9,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from mlp_overlap._core.errors import InputError
+from mlp_overlap.plans.code import Code
+from mlp_overlap.plans.fields import refusal, suggestion
 from mlp_overlap.plans.files import parse_plan, read_text
+from mlp_overlap.plans.knobs import PERCEPTRON_KNOBS, structure
 from mlp_overlap.plans.plan import FORMAT, OVERLAP_KEYS, PROBLEM_KEYS, RANDOM_LAYOUT_KEYS, Plan
 from mlp_overlap.problems import NAMED, GridProblem, MixtureProblem, NoisyProblem, Problem
 
@@ -18,6 +20,8 @@ PlanLike = str | os.PathLike[str] | Mapping[str, Any] | Plan
 
 _SHIPPED = resources.files("mlp_overlap.plans") / "shipped"
 SHIPPED = tuple(sorted(entry.name.removesuffix(".yaml") for entry in _SHIPPED.iterdir()))
+
+CODE_KEYS = {"model", "problem"}  # Those that may name a user's own code.
 
 # Overriding a key sets aside the keys of the plan that say the same thing in another way.
 _SAID_ANOTHER_WAY = {
@@ -36,15 +40,18 @@ def load_plan(plan: PlanLike = "default", /, **options: Any) -> Plan:
 def keys_of(plan: PlanLike) -> dict[str, Any]:
     """Return what a plan says itself, unvalidated and without defaults."""
     if isinstance(plan, Plan):
-        return plan.to_dict() | ({"model": plan.model} if plan.model else {})
+        return plan.to_dict() | {key: value for key, value in plan if isinstance(value, Code)}
     if isinstance(plan, Mapping):
-        return {"name": "custom"} | dict(plan)
+        return override({"name": "custom"}, plan)
     if isinstance(plan, str) and plan.lower() in SHIPPED:
         return parse_plan((_SHIPPED / f"{plan.lower()}.yaml").read_text("utf-8"), plan)
+    if not isinstance(plan, str | os.PathLike):
+        raise InputError(f"plan must be a name, a file or a mapping, not a {type(plan).__name__}.")
     path = Path(plan).expanduser()
     if not path.is_file():
         raise InputError(f"plan: {plan} is neither a file nor one of {', '.join(SHIPPED)}.")
-    return {"name": path.stem[:100]} | parse_plan(read_text(path), str(path))
+    keys = {"name": path.stem[:100]} | parse_plan(read_text(path), str(path))
+    return keys | {key: _beside(path.parent, keys[key]) for key in keys.keys() & CODE_KEYS}
 
 
 def override(keys: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
@@ -66,20 +73,24 @@ def validate(keys: Mapping[str, Any]) -> Plan:
             f"format: this release reads plans of format {FORMAT}, not {keys['format']}. "
             "Upgrade mlp-overlap."
         )
-    for key in keys:
-        if key not in Plan.model_fields:
-            nearest = difflib.get_close_matches(str(key), Plan.model_fields, n=1, cutoff=0)
-            raise InputError(f"{key} is not a key of a plan. Did you mean {nearest[0]}?")
+    given = {key: value for key, value in keys.items() if value is not None}
+    unknown = [key for key in given if key not in Plan.model_fields]
+    if "model" in given:  # Which arguments it takes is known only once its code may run.
+        theirs = {key: given.pop(key) for key in [*unknown, *PERCEPTRON_KNOBS] if key in given}
+        given["arguments"] = {**structure(given.get("arguments", {}), "arguments", "{}"), **theirs}
+    elif unknown:
+        advice = suggestion(str(unknown[0]), Plan.model_fields)
+        raise InputError(f"{unknown[0]} is not a key of a plan.{advice}")
     try:
-        return Plan.model_validate({k: v for k, v in keys.items() if v is not None})
+        return Plan.model_validate(given)
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = first.get("ctx", {}).get("error")
-        if isinstance(cause, InputError):
-            raise cause from None
-        rule = str(cause or first["msg"]).replace("Input should", "it must")
-        value = repr(first["input"])[:60].strip("'")
-        raise InputError(f"{first['loc'][0]} cannot be {value or 'empty'}: {rule}.") from None
+        raise refusal(error) from None
+
+
+def _beside(folder: Path, value: Any) -> Any:
+    """Look for the code that a plan's file names in that file's own folder first."""
+    place = str(value).rpartition(":")[0]
+    return str(folder / value) if place.endswith(".py") and (folder / place).is_file() else value
 
 
 def _keys_of_problem(problem: Problem) -> dict[str, Any]:

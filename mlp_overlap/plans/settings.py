@@ -2,41 +2,55 @@
 
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+from scipy.special import rel_entr
 
 from mlp_overlap._core.arrays import IntArray
 from mlp_overlap._core.errors import InputError
 from mlp_overlap._core.samples import Sizes, Source
+from mlp_overlap.plans.code import Code
 from mlp_overlap.plans.limits import MAX_DATASET_VALUES, check_limit, check_size
 from mlp_overlap.plans.plan import PROBLEM_FACTORS, Plan
 from mlp_overlap.problems import NAMED, GridProblem, MixtureProblem, NoisyProblem, Problem, layouts
 from mlp_overlap.problems.draws import Draws
 from mlp_overlap.problems.noisy import flip_rates
 
-Cell = Mapping[str, Any]  # One value of each factor.
+_INFORMATION_POINTS = 2_000
+
+Factors = Mapping[str, Any]  # One value of each factor.
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
-    """One cell of a plan. `factors` holds its value of each factor that the plan varies."""
+class Cell:
+    """What a result keeps of a setting. `factors` holds its value of each factor that varies.
+
+    `information` is the `posterior_kl` of a classifier that ignores its inputs: all that there is
+    to learn. A table has neither that nor a `bayes_error`.
+    """
 
     index: int
-    factors: Mapping[str, Any]
+    factors: Factors
+    n_classes: int
+    bayes_error: float | None
+    information: float | None
+
+    @property
+    def label(self) -> str:
+        return ", ".join(f"{name} {value}" for name, value in self.factors.items())
+
+
+@dataclass(frozen=True, eq=False)
+class Setting(Cell):
+    """One combination of a plan's factors, with the `source` of its samples."""
+
     source: Source
 
     @property
     def problem(self) -> Problem | None:
         """The distribution behind the samples, unless they are a user's table."""
         return self.source.problem if isinstance(self.source, Draws) else None
-
-    @property
-    def bayes_error(self) -> float | None:
-        return round(self.problem.bayes_error, 6) if self.problem else None
-
-    @property
-    def label(self) -> str:
-        return ", ".join(f"{name} {value}" for name, value in self.factors.items())
 
 
 def settings_of(plan: Plan, source: Source | None = None) -> tuple[Setting, ...]:
@@ -51,14 +65,17 @@ def settings_of(plan: Plan, source: Source | None = None) -> tuple[Setting, ...]
     return tuple(
         Setting(
             index,
-            {name: _plain(cell[name]) for name in plan.varied},
+            {name: _plain(cell[name]) if name == "cells" else cell[name] for name in plan.varied},
+            samples.n_classes,
+            round(samples.problem.bayes_error, 6) if isinstance(samples, Draws) else None,
+            _information(samples.problem) if isinstance(samples, Draws) else None,
             samples,
         )
         for index, (cell, samples) in enumerate(zip(cells, sources, strict=True))
     )
 
 
-def problem_of(plan: Plan, cell: Cell | None = None) -> Problem:
+def problem_of(plan: Plan, cell: Factors | None = None) -> Problem:
     """Build the problem of one cell of the plan, by default the first."""
     cell = cell or next(cells_of(plan))
     wanted, label_noise = cell.get("bayes_error"), cell["label_noise"]
@@ -79,7 +96,7 @@ def problem_of(plan: Plan, cell: Cell | None = None) -> Problem:
     return problem
 
 
-def layout_of(plan: Plan, cell: Cell | None = None) -> IntArray:
+def layout_of(plan: Plan, cell: Factors | None = None) -> IntArray:
     """Return the layout of one cell of a grid plan, by default the first."""
     cell = cell or next(cells_of(plan))
     if plan.layout is not None:
@@ -100,13 +117,15 @@ def layout_of(plan: Plan, cell: Cell | None = None) -> IntArray:
     return layout
 
 
-def cells_of(plan: Plan) -> Iterator[Cell]:
+def cells_of(plan: Plan) -> Iterator[Factors]:
     factors = plan.factors
     for values in itertools.product(*factors.values()):
         yield dict(zip(factors, values, strict=True))
 
 
-def _draws(plan: Plan, cells: list[Cell]) -> list[Source]:
+def _draws(plan: Plan, cells: list[Factors]) -> list[Source]:
+    if isinstance(code := plan.problem, Code):
+        plan = plan.model_copy(update={"problem": replace(code, given=_own_problem(code))})
     # Sizes are checked on quickly built stand-ins, because solving for every sigma takes time.
     rough = [_clean_problem(plan, {**cells[0], "cells": grid}, 1.0) for grid in plan.cells or ()]
     rough = rough or [_clean_problem(plan, cells[0], sigma=1.0)]
@@ -133,9 +152,12 @@ def _draws(plan: Plan, cells: list[Cell]) -> list[Source]:
 
 
 def _clean_problem(
-    plan: Plan, cell: Cell, sigma: float | None, bayes_error: float | None = None
+    plan: Plan, cell: Factors, sigma: float | None, bayes_error: float | None = None
 ) -> Problem:
     bounds: Any = plan.bounds
+    if isinstance(plan.problem, Code):
+        own: Problem = plan.problem.value
+        return own
     if plan.problem == "grid":
         return GridProblem(layout_of(plan, cell), sigma, bounds, bayes_error=bayes_error)
     if plan.problem == "mixture":
@@ -147,5 +169,22 @@ def _clean_problem(
     return NAMED[plan.problem]()
 
 
-def _plain(value: Any) -> Any:
-    return "x".join(map(str, value)) if isinstance(value, tuple) else value
+def _information(problem: Problem) -> float:
+    posterior = problem.sample(_INFORMATION_POINTS, seed=0).posterior
+    return round(float(rel_entr(posterior, problem.priors).sum(axis=1).mean()), 6)
+
+
+def _own_problem(code: Code) -> Problem:
+    """Take a user's problem, or call the class or function that makes it."""
+    named = code.value
+    try:
+        problem = named() if callable(named) and not isinstance(named, Problem) else named
+    except Exception as error:
+        raise InputError(f"problem: {code.reference} cannot be made: {error!r}") from error
+    if not isinstance(problem, Problem):
+        raise InputError(f"problem: {code.reference} is not a subclass of mlp_overlap.Problem.")
+    return problem
+
+
+def _plain(grid: tuple[int, ...]) -> str:
+    return "x".join(map(str, grid))

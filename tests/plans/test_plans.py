@@ -5,6 +5,7 @@ from mlp_overlap import GridProblem, InputError, MixtureProblem, NoisyProblem
 from mlp_overlap.plans import load_plan, settings_of
 from mlp_overlap.plans.files import dump_plan
 from mlp_overlap.plans.loading import SHIPPED
+from mlp_overlap.plans.spaces import count_candidates
 from mlp_overlap.problems import NAMED
 
 
@@ -110,6 +111,35 @@ def test_a_file_as_people_type_it(encoding, read):
     )
 
 
+def test_strategies_and_tune_read_alike_from_a_file_and_from_options(read):
+    plan = read("strategies: [Size, decay, {batch size: [8, full]}]\ntune: {momentum: [0, 0.5]}")
+    options = {"strategies": "size,decay,{batch_size: [8, full]}", "tune": "momentum: [0, 0.5]"}
+    assert plan == load_plan(name="study", **options) == read(dump_plan(plan.to_dict()))
+    assert (plan.pair, plan.chosen_knobs[1:]) == (
+        ("size", "decay"),
+        ("weight_decay", "batch_size", "momentum"),
+    )
+    # Ten widths, seven more decays and one more batch size, each at two momenta.
+    assert count_candidates(plan) == (10 + 7 + 1) * 2
+
+
+def test_a_plan_names_a_builder_without_running_it(read, tmp_path):
+    (tmp_path / "mine.py").write_text("raise SystemExit")
+    plan = read("model: mine.py:build\ndropout: [0, 0.5]\nactivation: gelu\nlearning_rate: 0.1")
+    assert plan.model.reference == f"{tmp_path / 'mine.py'}:build"
+    assert [plan.arguments_in(s.factors) for s in settings_of(plan)][::4] == [
+        {"dropout": rate, "activation": "gelu"} for rate in (0, 0.5)
+    ]
+    assert (plan.knobs({})["learning_rate"], plan.knobs({})["optimizer"]) == (0.1, None)
+    assert read(dump_plan(plan.to_dict())) == plan
+
+
+@pytest.mark.parametrize("key", ["hidden_units", "layout_seed", "checkpoints", "cells"])
+def test_an_endless_range_is_refused_without_being_listed(key):
+    with pytest.raises(InputError, match="10,000 values at most"):
+        load_plan(**{key: range(1, 10**30)})
+
+
 def test_a_picture_reads_as_the_plot_looks(read):
     picture = settings_of(read("layout: |\n  1 1\n  0 .\n  0 2\nsigma: 0.01"))[0].problem
     lists = settings_of(read("cells: 2x3\nprototypes: [[1, 3], [5, 6], [2]]\nsigma: 0.01"))[
@@ -124,6 +154,17 @@ def test_a_picture_reads_as_the_plot_looks(read):
     ("text", "message"),
     [
         ("learnig_rate: 1", "Did you mean learning_rate"),
+        ("colour: 1", "colour is not a key of a plan.$"),
+        ("strategies: [size, duraton]", "Did you mean duration"),
+        ("strategies: [size]", "2 to 10 strategies"),
+        ("strategies: [size, size]", "listed twice"),
+        ("strategies: [size, {dropout: [0.1]}]", "dropout is not a knob"),
+        ("strategies: [size, {learning_rate: [0, 1]}]", "learning_rate cannot be 0"),
+        ("strategies: [size, {loss: [squared_error]}]", "must mean the same for all"),
+        ("strategies: [size, decay]\nweight_decay: [0, 1]", "makes it a factor"),
+        ("strategies: [size, decay]\ntune: {weight_decay: [0, 1]}", "in tune and in strategies"),
+        ("metric: auc", "this study measures excess_error"),
+        ("arguments: {dropout: 0.1}", "name it in model"),
         ("sigma: 0", "sigma cannot be 0: it must be greater than 0"),
         ("bayes_error: 0.6", "bayes_error 0.6 cannot be reached.*0.5"),
         ("sigma: 1\nbayes_error: 0.1", "not both"),
