@@ -29,5 +29,11 @@ dependencies:
       - pillow>=11
       - flask>=3.1
       - joblib>=1.4
+      - liac-arff>=2.5
+      - openpyxl>=3.1
+      - defusedxml>=0.7
+      - requests>=2.28
+      - sqlalchemy>=2
+      - werkzeug>=3.1
       - threadpoolctl>=3.5
       - .

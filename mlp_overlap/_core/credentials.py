@@ -2,14 +2,21 @@
 
 import re
 
-_USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
-# SQLAlchemy, unlike HTTP, takes a password that holds slashes and spaces.
-_DATABASE_USER_INFO = re.compile(r"\b((?:postgres|mysql|mariadb|mssql)[\w+]*://).*@")
+# A password may hold any character, so it is taken to run from its colon to the last `@`: that of
+# the whole text if the text is an address, and otherwise that of the line.
+_IN_ADDRESS = re.compile(r"\A([\w+.-]+://)[^/:]*:(.*)@", re.DOTALL)
+_IN_TEXT = re.compile(r"(?<=://)(?:[^/\s:]*:.*|[^/\s]*)@")
 _SECRET_PARAMETER = re.compile(
-    r"(?i)([?&;][\w-]*(?:password|pwd|token|secret|signature|odbc_connect)=)[^&\s]*"
+    r"(?i)([?&;][\w-]*(?:password|pwd|token|secret|signature|sig|odbc_connect)=)[^&\s]*"
 )
 
 
 def redact(text: str) -> str:
-    bare = _USER_INFO.sub("", _DATABASE_USER_INFO.sub(r"\1", text))
+    bare = _IN_TEXT.sub("", _IN_ADDRESS.sub(r"\1", text))
     return _SECRET_PARAMETER.sub(r"\1***", bare)
+
+
+def password_in(address: str) -> str:
+    """Return the password as it was typed, or an empty string if the address has none."""
+    found = _IN_ADDRESS.match(address)
+    return found[2] if found else ""

@@ -14,7 +14,7 @@ from mlp_overlap._core.progress import Progress
 from mlp_overlap.measures.outputs import as_probabilities, check_inputs, check_outputs
 from mlp_overlap.measures.scores import Scorer, one_hot
 from mlp_overlap.problems import Problem
-from mlp_overlap.tracking.client.outbox import Outbox
+from mlp_overlap.tracking.client.outbox import Outbox, Parcel
 from mlp_overlap.tracking.client.records import points
 
 _SEND_SECONDS = 5
@@ -110,5 +110,9 @@ class BayesMonitor(keras.callbacks.Callback):  # type: ignore[misc]
             # On another thread, so that a server that stalls does not stop the training.
             client, batch = mlflow.MlflowClient(), self._unsent
             self._outbox = self._outbox or Outbox(client.tracking_uri, Progress(quiet=True))
-            self._outbox.put(lambda: client.log_batch(run.info.run_id, batch, synchronous=True))
+            self._outbox.put(
+                Parcel(
+                    lambda: client.log_batch(run.info.run_id, batch, synchronous=True), "", "vital"
+                )
+            )
         self._unsent, self._sent_at = [], time.monotonic()

@@ -56,7 +56,8 @@ def test_mlflow_s_own_variable_names_the_experiment(monkeypatch, client):
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
-        ("at https://ann:p@ss@host/a@b failed", "at https://host/a@b failed"),
+        ("at https://ann:p@ss@host/a failed", "at https://host/a failed"),
+        ("at https://host/a@b failed", "at https://host/a@b failed"),
         ("postgresql://ann:pa/ss@host:5432/db", "postgresql://host:5432/db"),
         ("postgresql://ann:12/a b@host/db", "postgresql://host/db"),
         ("mssql+pyodbc:///?odbc_connect=PWD%3Dabc", "mssql+pyodbc:///?odbc_connect=***"),

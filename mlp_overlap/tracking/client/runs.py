@@ -1,17 +1,21 @@
 """Requests that create and fill runs, each safe to repeat after a lost reply or a kill."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import TypeVar
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 from mlflow.exceptions import MlflowException
+from mlflow.store.entities import PagedList
 from mlflow.tracking.context.registry import resolve_tags
 
 from mlp_overlap._core.credentials import redact
-from mlp_overlap.tracking.client.records import KEY, Record
+from mlp_overlap.tracking.client.records import KEY, LONGEST_TAG, Record
+
+T = TypeVar("T")
 
 _LONGEST_PARAM = 6_000
-_LONGEST_TAG = 8_000
 
 
 class Runs:
@@ -30,6 +34,12 @@ class Runs:
         """Learn of the runs that an earlier attempt made."""
         self._known |= {run.data.tags[KEY]: run for run in self._search(tag, value)}
 
+    def discard(self, tag: str, value: str) -> None:
+        """Delete the runs that an earlier attempt made, so that `ensure` makes them afresh."""
+        for run in list(self._search(tag, value)):
+            self._client.delete_run(run.info.run_id)
+        self._known = {k: run for k, run in self._known.items() if run.data.tags.get(tag) != value}
+
     def ensure(self, key: str, name: str, tags: Mapping[str, str]) -> Run:
         if key in self._attempted and key not in self._known:
             self.recall(KEY, key)  # The request may have gone through, and its reply been lost.
@@ -47,7 +57,7 @@ class Runs:
                 run_id,
                 [Metric(key, value, time, step) for key, value, step in record.metrics],
                 [Param(key, str(value)[:_LONGEST_PARAM]) for key, value in record.params.items()],
-                [RunTag(key, str(value)[:_LONGEST_TAG]) for key, value in record.tags.items()],
+                [RunTag(key, str(value)[:LONGEST_TAG]) for key, value in record.tags.items()],
                 synchronous=True,
             )
         if record.datasets:
@@ -57,14 +67,14 @@ class Runs:
                 self._client.log_inputs(run_id, list(record.datasets))
 
     def _search(self, tag: str, value: str) -> Iterator[Run]:
-        token = None
-        while True:
-            page = self._client.search_runs(
-                [self._experiment_id],
-                f"tags.`{tag}` = '{value}'",
-                ViewType.ACTIVE_ONLY,
-                page_token=token,
-            )
-            yield from page
-            if not (token := page.token):
-                return
+        where = [self._experiment_id], f"tags.`{tag}` = '{value}'", ViewType.ACTIVE_ONLY
+        return every_page(partial(self._client.search_runs, *where))
+
+
+def every_page(search: Callable[..., PagedList[T]]) -> Iterator[T]:
+    token = None
+    while True:
+        page = search(page_token=token)
+        yield from page
+        if not (token := page.token):
+            return

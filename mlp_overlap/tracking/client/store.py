@@ -1,9 +1,9 @@
 """The MLflow store that a study logs to, checked quickly before any training."""
 
 import os
-import shlex
+import posixpath
+import re
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import nullcontext
@@ -14,17 +14,20 @@ import mlflow
 from filelock import FileLock
 from mlflow.entities import Experiment, Run
 from mlflow.exceptions import MlflowException
+from mlflow.tracking.default_experiment import registry as default_experiments
 
-from mlp_overlap._core.credentials import redact
+from mlp_overlap._core.credentials import password_in, redact
 from mlp_overlap._core.errors import InputError, TrackingError, UserError
-from mlp_overlap.tracking.client.failures import explain, is_transient
+from mlp_overlap.tracking.client.failures import explain
 from mlp_overlap.tracking.client.folder import home
+from mlp_overlap.tracking.client.retrying import persist
+from mlp_overlap.tracking.client.settings import THREAD_NAME
+from mlp_overlap.tracking.client.ui import Ui, sqlite_file
 
 T = TypeVar("T")
 
 _ANSWER_SECONDS = 8
 _RETRY_SECONDS = 3
-_LOCAL_UI = "http://127.0.0.1:5000"
 
 
 class Store:
@@ -32,50 +35,51 @@ class Store:
 
     def __init__(self) -> None:
         self.uri: str = mlflow.get_tracking_uri()
+        _check_password(self.uri)
+        self.ui, self._database = Ui(self.uri), sqlite_file(self.uri)
         self.client: mlflow.MlflowClient = self.ask(self._connect)
 
     @property
-    def is_server(self) -> bool:
-        return self.uri.startswith(("http://", "https://"))
-
-    @property
     def ui_url(self) -> str:
-        """Where the UI is, or will be once `ui_command` has been run."""
-        return redact(self.uri).rstrip("/") if self.is_server else _LOCAL_UI
+        return (self.ui.link("#") or "").partition("/#")[0]
 
     @property
     def ui_command(self) -> str | None:
-        if self.is_server:
-            return None
-        uri = f"sqlite:///{self._database}" if self._database else redact(self.uri)
-        return shlex.join(["mlflow", "ui", "--backend-store-uri", uri])
+        return self.ui.command
 
-    def ask(self, question: Callable[[], T]) -> T:
-        """Make requests that the user is waiting for: a few tries, and a short deadline."""
+    def ask(self, question: Callable[[], T], seconds: float | None = _ANSWER_SECONDS) -> T:
+        """Make requests that the user is waiting for: a few tries, and `seconds` at most."""
         answer: Future[T] = Future()
-        give_up = time.monotonic() + _RETRY_SECONDS
 
         def try_to_answer() -> None:
-            while not answer.done():
-                try:
-                    answer.set_result(question())
-                except Exception as error:
-                    if is_transient(error) and time.monotonic() < give_up:
-                        time.sleep(0.3)
-                    else:
-                        answer.set_exception(error)
+            try:
+                answer.set_result(persist(question, lambda _, tried: tried < _RETRY_SECONDS))
+            except Exception as error:
+                answer.set_exception(error)
 
-        threading.Thread(target=try_to_answer, daemon=True).start()
+        threading.Thread(target=try_to_answer, name=THREAD_NAME, daemon=True).start()
         try:
             # A file on this machine may be slow to create, but cannot be unreachable.
-            return answer.result(None if self._database else _ANSWER_SECONDS)
+            return answer.result(None if self._database else seconds)
         except UserError:
             raise
-        except TimeoutError:
-            silence = TimeoutError(f"no answer in {_ANSWER_SECONDS} seconds")
-            raise TrackingError(explain(silence, self.uri)) from None
         except Exception as error:
-            raise TrackingError(explain(error, self.uri)) from None
+            cause = error if answer.done() else TimeoutError(f"no answer in {seconds} seconds")
+            raise TrackingError(explain(cause, self.uri)) from None
+
+    def download(self, run_id: str, name: str, folder: Path) -> Path | None:
+        """Fetch a run's artifact into `folder`, however long it takes. None if there is none."""
+        beside = self.ask(
+            lambda: self.client.list_artifacts(run_id, posixpath.dirname(name) or None)
+        )
+        if name not in {file.path for file in beside}:
+            return None
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            path = self.ask(lambda: self.client.download_artifacts(run_id, name, str(folder)), None)
+        except TrackingError as error:
+            raise TrackingError(f"Could not fetch {name} from run {run_id}. {error}") from None
+        return Path(path)
 
     def run(self, run_id: str, option: str) -> Run:
         run = self.ask(lambda: _or_none(lambda: self.client.get_run(run_id)))
@@ -91,6 +95,8 @@ class Store:
             # `mlflow run` and `set_experiment` set the id, and outrank a name left in the shell.
             identifier = os.environ.get("MLFLOW_EXPERIMENT_ID")
             name = None if identifier else os.environ.get("MLFLOW_EXPERIMENT_NAME")
+        if not (name or identifier):
+            identifier = default_experiments.get_experiment_id()  # A notebook's own, or "0".
         experiment = self.ask(lambda: self._named(name) if name else self._numbered(identifier))
         if experiment.lifecycle_stage != "active":
             raise TrackingError(
@@ -111,23 +117,29 @@ class Store:
             raise
 
     def _numbered(self, identifier: str | None) -> Experiment:
-        found = _or_none(lambda: self.client.get_experiment(identifier or "0"))
+        found = _or_none(lambda: self.client.get_experiment(identifier)) if identifier else None
         if found is None:
+            which = f"experiment with the id {identifier}" if identifier else "default experiment"
             raise TrackingError(
-                f"There is no experiment with the id {identifier or 0} at {redact(self.uri)}. "
-                "Name one with --experiment-name."
+                f"There is no {which} at {redact(self.uri)}. Name one with --experiment-name."
             )
         return found
-
-    @property
-    def _database(self) -> Path | None:
-        path = self.uri.removeprefix("sqlite:///")
-        return Path(path).resolve() if path != self.uri else None
 
     def _connect(self) -> mlflow.MlflowClient:
         """Two processes that create the tables of one SQLite file at once would corrupt it."""
         with FileLock(home() / "sqlite.lock") if self._database else nullcontext():
             return mlflow.MlflowClient(self.uri)
+
+
+def _check_password(uri: str) -> None:
+    """Refuse a password that would be misread, for parts of it would then show up as a host."""
+    is_http = uri.lower().startswith("http")
+    if re.search(r"[^ -~]|[][/?#\\]" if is_http else r"[][@\n]", password_in(uri)):
+        raise InputError(
+            "The password in MLflow's tracking URI holds a character that has another meaning in "
+            "an address. Percent-encode it, as %2F for / and %40 for @"
+            + (", or put the password in MLFLOW_TRACKING_PASSWORD." if is_http else ".")
+        )
 
 
 def _or_none(get: Callable[[], T]) -> T | None:
