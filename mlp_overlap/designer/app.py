@@ -1,30 +1,45 @@
 """The page, the questions that it may ask, and the guard that turns other pages away."""
 
 import secrets
+import shlex
 import threading
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from flask import Flask, Response, abort, request
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from mlp_overlap._core.errors import InputError
 from mlp_overlap.designer import drawing, truth
 from mlp_overlap.designer.draft import MAX_SIDE, Draft
 from mlp_overlap.designer.examples import EXAMPLES
+from mlp_overlap.designer.merging import ConflictError, Side, Version
 from mlp_overlap.designer.plan_file import PlanFile
 from mlp_overlap.problems.layouts import random_layout
 from mlp_overlap.problems.problem import MAX_CLASSES
 
 Json = dict[str, Any]
+Posted = TypeVar("Posted", bound=BaseModel)
 
 _POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
+
+
+class _Save(BaseModel):
+    draft: Draft
+    base: Version
+    prefer: Side | None = None
 
 
 def create_app(file: PlanFile) -> Flask:
     app = _guarded_app()
     saving = threading.Lock()  # Two saves at once would share a temporary file.
+
+    @app.before_request
+    def refuse_pages_of_other_files() -> None:
+        # A tab may outlive its editor, and another editor may take the port.
+        if request.method == "POST" and request.args.get("file") != str(file.target):
+            abort(410, "The editor at this address now has another file open.")
 
     @app.get("/")
     def page() -> Response:
@@ -32,11 +47,14 @@ def create_app(file: PlanFile) -> Flask:
 
     @app.get("/api/open")
     def open_plan() -> Json:
+        version = file.version()
         return {
             "file": str(file.path),
-            "exists": file.path.exists(),
+            "target": str(file.target),
+            "reopen": f"mlp-overlap design {shlex.quote(str(file.target))}",
             "commands": file.commands,
-            "draft": file.draft().model_dump(),
+            "version": version.model_dump(),
+            "draft": (version.draft or EXAMPLES["easy"]).model_dump(),
             "examples": {name: draft.model_dump() for name, draft in EXAMPLES.items()},
             "colours": drawing.COLOURS,
             "margin": drawing.MARGIN,
@@ -47,29 +65,30 @@ def create_app(file: PlanFile) -> Flask:
     @app.post("/api/preview")
     def preview() -> Response:
         return Response(
-            to_json(truth.preview(file.keys(), _posted_draft())), mimetype="application/json"
+            to_json(truth.preview(file.keys(), _posted(Draft))), mimetype="application/json"
         )
 
     @app.post("/api/convert")
     def convert() -> Json:
-        draft = truth.in_other_measure(file.keys(), _posted_draft())
-        return draft.model_dump(include={"measure", "overlaps", "shown"})
+        draft, remark = truth.in_other_measure(file.keys(), _posted(Draft))
+        changes = draft.model_dump(include={"measure", "overlaps", "shown"})
+        return {"changes": changes, "remark": remark}
 
     @app.post("/api/randomise")
     def randomise() -> Json:
-        draft = _posted_draft()
+        draft = _posted(Draft)
         layout = random_layout(np.shape(draft.layout), draft.classes, seed=secrets.randbits(32))
         return {"layout": layout.tolist()}
 
     @app.post("/api/save")
     def save() -> Json:
+        asked = _posted(_Save)
         with saving:
-            file.save(_posted_draft())
-        return {}
+            return file.save(asked.draft, asked.base, asked.prefer).model_dump()
 
     @app.errorhandler(InputError)
     def explain(error: InputError) -> tuple[Json, int]:
-        return {"error": str(error)}, 422
+        return {"error": str(error)}, 409 if isinstance(error, ConflictError) else 422
 
     return app
 
@@ -95,8 +114,8 @@ def _guarded_app() -> Flask:
     return app
 
 
-def _posted_draft() -> Draft:
+def _posted(kind: type[Posted]) -> Posted:
     try:
-        return Draft.model_validate_json(request.get_data())
+        return kind.model_validate_json(request.get_data())
     except ValidationError as error:
         raise InputError(f"That is not a draft: {error.errors()[0]['msg']}.") from None

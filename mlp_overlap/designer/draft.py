@@ -8,12 +8,15 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from mlp_overlap._core.errors import InputError
 from mlp_overlap.plans.loading import override, validate
+from mlp_overlap.plans.plan import PROBLEM_KEYS, Plan
 from mlp_overlap.plans.settings import layout_of
 from mlp_overlap.problems import GridProblem
 from mlp_overlap.problems.layouts import checked_layout, picture_of
 from mlp_overlap.problems.problem import MAX_CLASSES
 
 MAX_SIDE = 50  # Smaller cells could not be hit with a pointer.
+
+_READ_KEYS = PROBLEM_KEYS | {"format", "irrelevant_features", "label_noise"}
 
 Keys = Mapping[str, Any]  # What a plan file says, as `keys_of` returns it.
 Measure = Literal["sigma", "bayes_error"]
@@ -45,11 +48,19 @@ class Draft(BaseModel):
         return self
 
 
+def plan_of(keys: Keys) -> Plan:
+    """Return a plan of the problem alone, which must be a grid.
+
+    No other key is looked at, so the editor never runs a model or a problem that a plan names.
+    """
+    if str(problem := keys.get("problem", "grid")).strip().lower() != "grid":
+        raise InputError(f"The editor draws grids, but this plan's problem is {problem}.")
+    return validate({key: value for key, value in keys.items() if key in _READ_KEYS})
+
+
 def draft_of(keys: Keys) -> Draft:
     """Return the first problem of a plan, which must be a grid with two axes."""
-    plan = validate(keys)
-    if plan.problem != "grid":
-        raise InputError(f"The editor draws grids, but this plan's problem is {plan.problem}.")
+    plan = plan_of(keys)
     layout = layout_of(plan)
     if layout.ndim != 2 or max(layout.shape) > MAX_SIDE:
         raise InputError(

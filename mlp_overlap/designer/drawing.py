@@ -6,12 +6,12 @@ Positions are in the page's units: the bounds span 0 to 100, with x0 to the righ
 import base64
 import io
 
-import contourpy
 import numpy as np
 from PIL import Image, ImageColor
 
 from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap.problems import GridProblem, Problem
+from mlp_overlap.report.geometry import boundary_of
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#000000")
@@ -38,20 +38,15 @@ def posterior_image(problem: Problem, bounds: FloatArray) -> str:
 
 
 def boundary_lines(grid: GridProblem) -> list[list[list[float]]]:
-    """Trace where the likeliest class changes.
+    """Return the segments along which the likeliest class changes.
 
     Log odds are nearly linear across a boundary, so they interpolate well on a coarse mesh.
     """
     joint = grid.log_joint(_mesh(grid.bounds)).reshape(-1, _PIXELS, _PIXELS)
-    joint = np.maximum(joint - joint.max(axis=0), _LEAST_LOG)
-    runner_up = np.partition(joint, -2, axis=0)[-2]
-    # The outlines of the other classes already enclose the last.
-    odds = np.where(joint == 0, -runner_up, joint)[:-1]
-    return [
-        np.asarray(line).round(2).tolist()
-        for field in odds
-        for line in contourpy.contour_generator(_STEPS, _STEPS, field).lines(0)
-    ]
+    vertices, faces = boundary_of(np.maximum(joint - joint.max(axis=0), _LEAST_LOG))
+    points = _STEPS[0] + (_STEPS[1] - _STEPS[0]) * vertices[:, ::-1]  # From (row, column).
+    segments: list[list[list[float]]] = points[faces].round(2).tolist()
+    return segments
 
 
 def sample_points(problem: Problem, bounds: FloatArray) -> list[list[list[float]]]:

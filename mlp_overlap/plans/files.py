@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, AliasEvent
+from ruamel.yaml import YAML, AliasEvent, Node
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from mlp_overlap._core.decoding import encoding_of
@@ -51,6 +51,17 @@ def parse_plan(text: str, origin: str) -> dict[str, Any]:
     return keys
 
 
+def is_empty(text: str, origin: str) -> bool:
+    """Say whether a file holds nothing but blank lines and comments."""
+    return _parse_yaml(text, origin) is None
+
+
+def nodes_of(text: str) -> Node:
+    """Return the tree of a plan that `parse_plan` accepts. Its marks are positions in `text`."""
+    root: Node = YAML(typ="safe", pure=True).compose(_tidied(text))
+    return root
+
+
 def dump_plan(keys: Mapping[str, Any]) -> str:
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.default_flow_style = None
@@ -60,9 +71,14 @@ def dump_plan(keys: Mapping[str, Any]) -> str:
     return text.getvalue()
 
 
-def _parse_yaml(text: str, origin: str) -> Any:
+def _tidied(text: str) -> str:
+    """Swap one character for another, so that every position in the text stays true."""
     text = text.replace("\N{NO-BREAK SPACE}", " ")  # As pasted from a web page.
-    text = re.sub(r"(?m)^%YAML.*$", "", text)  # YAML 1.1 reads 2:50 as 170, in base 60.
+    return re.sub(r"(?m)^%YAML", "#YAML", text)  # YAML 1.1 reads 2:50 as 170, in base 60.
+
+
+def _parse_yaml(text: str, origin: str) -> Any:
+    text = _tidied(text)
     try:
         # A few nested aliases can stand for gigabytes.
         if "*" in text and any(isinstance(e, AliasEvent) for e in YAML().parse(text)):

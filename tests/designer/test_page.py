@@ -78,8 +78,8 @@ def test_one_class_is_explained_and_not_saved(editor, page, path):
 
 def test_cells_classes_and_bounds_reach_the_file(editor, path):
     editor.enter("Cells along x0", 4)
-    editor.enter("Cells along x1", 2)
     editor.enter("Cells along x1", 0)
+    editor.field("Cells along x1").press("ArrowDown")
     editor.enter("Upper bound of x0", 2.5)
     editor.enter("Classes", 3)
     assert editor.picture() == ["011.", "001."]

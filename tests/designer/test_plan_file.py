@@ -37,12 +37,18 @@ PLANS = [
     "%YAML 1.1\n---\n  cells: [3x3, 4x4]\n  hidden_units: 2:50\n...\n",
     '# JSON\n{"sigma": [0.1, 0.2],\n "checkpoints": {"every": 500}, "name": "é"}',
     r'{"name": "\u00e9 in ASCII"}',
+    LESSON.replace("\n", "\r"),
+    "sigma:\N{NO-BREAK SPACE}0.1\N{NO-BREAK SPACE}# pasted\nepochs:\N{NO-BREAK SPACE}7\n",
+    "layout: |\n    01\n    10\n  # a comment\nsigma: 0.1\n",
+    "layout: |\n    01\n    10\n   # a comment",
+    "cells: 2x2\n      # a comment\nsigma: 0.1\n",
+    "checkpoints:\n  every: 500\n    # a comment\n",
 ]
 
 
 def edit(path, **changes):
     file = PlanFile(path)
-    file.save(file.draft().model_copy(update=changes))
+    file.save(file.draft().model_copy(update=changes), file.version())
 
 
 @pytest.mark.parametrize("text", PLANS)
@@ -57,7 +63,7 @@ def test_a_new_problem_leaves_the_rest_of_the_plan(path, text):
     path.write_bytes(text.encode())
     before = load_plan(path)
     draft = EXAMPLES["hard"].model_copy(update={"bounds": ((0, 2), (-1e-7, 1))})
-    PlanFile(path).save(draft)
+    PlanFile(path).save(draft, PlanFile(path).version())
     assert PlanFile(path).draft() == draft
     assert load_plan(path) == load_plan(
         before, layout=draft.layout, sigma=0.05, bounds=draft.bounds
@@ -105,13 +111,28 @@ def test_a_single_row_or_column_is_read_back(path, layout):
     assert layout_of(load_plan(path)).tolist() == layout
 
 
-def test_what_a_text_editor_changed_meanwhile_is_kept(path):
-    path.write_text("epochs: 5\n")
-    file = PlanFile(path)
-    draft = file.draft().model_copy(update={"overlaps": (0.25,)})
-    path.write_text("epochs: 9\n")
-    file.save(draft)
-    assert path.read_text() == "epochs: 9\nbayes_error: 0.25\n"
+@pytest.mark.parametrize("text", ["", "\n", "# To be drawn", "---\n"])
+def test_an_empty_file_is_a_new_plan(path, text):
+    path.write_text(text)
+    edit(path)
+    assert PlanFile(path).version().draft == EXAMPLES["easy"]
+    assert path.read_text().startswith(text.strip())
+
+
+def test_other_keys_are_kept_as_written_and_their_code_never_runs(path):
+    code, trace = path.with_name("mine.py"), path.with_name("ran")
+    code.write_text(f"open({str(trace)!r}, 'w').close()")
+    others = (
+        f"model: {code}:build\nstrategies: [size, {{dropout: [0.1,0.3]}}]\n"
+        "of a later release:   True\ntune:\n    learning_rate:\n      - 3e-3  # slow\n"
+    )
+    path.write_text(others)
+    edit(path, overlaps=(0.25,))
+    assert path.read_text() == f"{others}bayes_error: 0.25\n"
+    path.write_text(f"problem: {code}:Mine\n")
+    with pytest.raises(InputError, match="The editor draws grids"):
+        edit(path)
+    assert not trace.exists()
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from mlp_overlap.designer.server import listen, serve
 
 OWN = {"Host": "127.0.0.1:8000", "Origin": "http://127.0.0.1:8000"}
 DRAFT = EXAMPLES["easy"].model_dump()
+SAVE = {"draft": DRAFT, "base": {}}
 
 
 @pytest.fixture
@@ -23,20 +24,31 @@ def client(path):
     return create_app(PlanFile(path)).test_client()
 
 
-def test_a_missing_file_is_created_by_the_first_save(client, path):
+@pytest.fixture
+def post(client, path):
+    def ask(name, body, headers=OWN, file=path):
+        return client.post(f"/api/{name}", json=body, headers=headers, query_string={"file": file})
+
+    return ask
+
+
+def test_a_missing_file_is_created_by_the_first_save(client, post, path):
     opened = client.get("/api/open", headers=OWN).json
-    assert not opened["exists"]
-    assert client.post("/api/preview", json=opened["draft"], headers=OWN).json["truth"]
+    assert opened["version"]["draft"] is None
+    assert post("preview", opened["draft"]).json["truth"]
     assert not path.exists()
-    assert client.post("/api/save", json=opened["draft"], headers=OWN).status_code == 200
-    assert client.get("/api/open", headers=OWN).json == opened | {"exists": True}
+    saved = post("save", {"draft": opened["draft"], "base": opened["version"]}).json
+    assert saved["draft"] == opened["draft"]
+    assert client.get("/api/open", headers=OWN).json == opened | {"version": saved}
 
 
-def test_randomise_deals_every_cell_evenly(client):
-    first, second = (
-        np.array(client.post("/api/randomise", json=DRAFT, headers=OWN).json["layout"])
-        for _ in range(2)
-    )
+def test_a_page_that_was_opened_on_another_file_cannot_save(post, path):
+    assert post("save", SAVE, file=path.with_name("other.yaml")).status_code == 410
+    assert not list(path.parent.glob("*.yaml"))
+
+
+def test_randomise_deals_every_cell_evenly(post):
+    first, second = (np.array(post("randomise", DRAFT).json["layout"]) for _ in range(2))
     assert first.shape == (5, 5)
     assert np.bincount(first.ravel()).tolist() == [9, 8, 8]
     assert (first != second).any()
@@ -51,14 +63,14 @@ def test_randomise_deals_every_cell_evenly(client):
         ({"Host": "other.invalid:8000", "Origin": "http://other.invalid:8000"}, 400),
     ],
 )
-def test_other_pages_can_neither_read_nor_write(client, path, headers, status):
+def test_other_pages_can_neither_read_nor_write(client, post, path, headers, status):
     assert client.get("/api/open", headers=headers).status_code == status
-    assert client.post("/api/save", json=DRAFT, headers=headers).status_code == status
+    assert post("save", SAVE, headers).status_code == status
     assert not path.exists()
 
 
-def test_a_save_must_name_its_origin(client):
-    assert client.post("/api/save", json=DRAFT).status_code == 403
+def test_a_save_must_name_its_origin(post):
+    assert post("save", SAVE, {}).status_code == 403
 
 
 @pytest.mark.parametrize(
@@ -73,8 +85,8 @@ def test_a_save_must_name_its_origin(client):
         {"shown": 1},
     ],
 )
-def test_a_malformed_draft_is_refused(client, path, changes):
-    response = client.post("/api/save", json=DRAFT | changes, headers=OWN)
+def test_a_malformed_draft_is_refused(post, path, changes):
+    response = post("save", SAVE | {"draft": DRAFT | changes})
     assert response.status_code == 422
     assert response.json["error"].startswith("That is not a draft")
     assert not list(path.parent.glob("*.yaml"))
@@ -86,7 +98,7 @@ def test_a_malformed_draft_is_refused(client, path, changes):
         ("problem: waveform", "this plan's problem is waveform"),
         ("cells: 2x2x2", "this plan's grid is 2x2x2"),
         ("cells: 51x2", "up to 50 cells"),
-        ("epoch: 3", "Did you mean epochs"),
+        ("sigma: much", "sigma cannot be much"),
         ("sigma: [", "line 1"),
     ],
 )

@@ -21,9 +21,9 @@ def test_two_prototypes_have_the_textbook_truth():
     truth = preview({}, sketch()).truth
     assert truth.bayes_error == pytest.approx(norm.cdf(-0.25 / 0.2), abs=1e-8)
     assert truth.priors == [0.5, 0.5]
-    (line,) = np.array(truth.boundary)
-    assert (line[:, 0] == 50).all()
-    assert line[:, 1].min() < 0 < 100 < line[:, 1].max()
+    x0, x1 = np.reshape(truth.boundary, (-1, 2)).T
+    assert (x0 == 50).all()
+    assert x1.min() < 0 < 100 < x1.max()
 
 
 def test_x0_runs_right_and_x1_runs_up():
@@ -92,11 +92,11 @@ def test_the_slider_leads_back_from_an_unreachable_error(keys):
 
 def test_changing_the_measure_keeps_the_problems():
     errors = sketch(measure="bayes_error", overlaps=[0.001, 0.1, 0.3], shown=1)
-    sigmas = in_other_measure({}, errors)
-    assert (sigmas.measure, sigmas.shown) == ("sigma", 1)
+    sigmas, remark = in_other_measure({}, errors)
+    assert (sigmas.measure, sigmas.shown, remark) == ("sigma", 1, "")
     # Both directions round to four digits, and a small error is ten times as sensitive as sigma.
     assert sigmas.overlaps == pytest.approx(-0.25 / norm.ppf(errors.overlaps), rel=5e-4)
-    assert in_other_measure({}, sigmas).overlaps == pytest.approx(errors.overlaps, rel=5e-3)
+    assert in_other_measure({}, sigmas)[0].overlaps == pytest.approx(errors.overlaps, rel=5e-3)
 
 
 @pytest.mark.parametrize(
@@ -104,8 +104,9 @@ def test_changing_the_measure_keeps_the_problems():
     [sketch(overlaps=[1e-3, 2e-3], shown=1), sketch(measure="bayes_error", overlaps=[0.6, 0.7])],
 )
 def test_overlaps_without_a_counterpart_become_one_that_works(draft):
-    converted = in_other_measure({}, draft)
+    converted, remark = in_other_measure({}, draft)
     assert len(converted.overlaps) == 1
+    assert "moved to the slider's end. The 2 overlaps became 1." in remark
     assert preview({}, converted).truth
 
 
@@ -114,9 +115,12 @@ def test_painting_over_several_random_layouts_is_announced():
     assert preview(keys, draft_of(keys)).notes == [
         "This is the first of the plan's 3 random layouts."
     ]
-    assert preview(keys, sketch()).notes == [
-        "Saving replaces the plan's 3 random layouts with this one."
-    ]
+    warning = "Saving replaces the plan's 3 random layouts with this one."
+    assert preview(keys, sketch()).warning == warning
+
+
+def test_a_misspelt_key_is_pointed_out():
+    assert preview({"sigam": 1}, sketch()).notes == ["Unknown keys are kept as they are: sigam."]
 
 
 def test_the_examples_deserve_their_names():

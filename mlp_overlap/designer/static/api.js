@@ -1,19 +1,25 @@
 // Questions for the Python side, which does all of the mathematics.
 
-async function ask(name, options) {
-  const response = await fetch(`api/${name}`, options).catch(() => {
-    throw new Error("The editor has stopped. Run mlp-overlap design again to go on.");
+/** `kind` is "conflict" if Save needs a decision, and "gone" if this page has lost its editor. */
+const failure = (message, kind) => Object.assign(new Error(message), { kind });
+
+async function ask(address, options) {
+  const response = await fetch(`api/${address}`, options).catch(() => {
+    throw failure("The editor has stopped.", "gone");
   });
-  if (response.ok) return response.json();
-  if (response.status === 422) throw new Error((await response.json()).error);
-  throw new Error(`The editor answered ${response.status} ${response.statusText}.`);
+  const { ok, status, statusText } = response;
+  if (ok) return response.json();
+  if (status === 409) throw failure((await response.json()).error, "conflict");
+  if (status === 410) throw failure("Another file's editor has taken this port. Stop it.", "gone");
+  if (status === 422) throw failure((await response.json()).error);
+  throw failure(`The editor answered ${status} ${statusText}.`);
 }
 
-export const post = (name, draft) =>
-  ask(name, {
+export const post = (name, body) =>
+  ask(`${name}?${new URLSearchParams({ file: opened.target })}`, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(draft),
+    body: JSON.stringify(body),
   });
 
 /** The file, its draft, and the constants that the page shares with Python. */

@@ -19,22 +19,3 @@ export function radioChoice(name, value, onChoose) {
   const input = element("input", { type: "radio", name, value, onchange: () => onChoose(value) });
   return element("label", { className: "choice" }, input, element("span"));
 }
-
-/** Show a value in a field, unless someone is in the middle of typing another. */
-export function show(input, value) {
-  const typing = input === document.activeElement && input.value !== input.defaultValue;
-  if (!typing) input.value = input.defaultValue = value;
-}
-
-/** Call back with each valid number that is entered. An invalid one is explained and put back. */
-export function onNumber(input, callback) {
-  input.addEventListener("change", () => {
-    if (input.reportValidity()) {
-      input.defaultValue = input.value;
-      callback(input.valueAsNumber);
-    }
-  });
-  input.addEventListener("blur", () => {
-    if (!input.validity.valid) input.value = input.defaultValue;
-  });
-}

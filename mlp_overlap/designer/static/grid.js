@@ -2,7 +2,8 @@
 
 import { opened } from "./api.js";
 import { EMPTY } from "./colours.js";
-import { byId, onNumber, show } from "./dom.js";
+import { byId } from "./dom.js";
+import { onNumber, show } from "./fields.js";
 
 const AXES = [0, 1];
 const ENDS = ["low", "high"];
@@ -16,11 +17,11 @@ export function connectGrid(history) {
   }
 
   for (const axis of AXES) {
-    byId(`cells-${axis}`).max = opened.max_side;
-    onNumber(byId(`cells-${axis}`), (cells) => {
+    const resize = (cells) => {
       const { layout } = history.draft;
       history.edit({ layout: resized(layout, sizeOf(layout).with(axis, cells)) });
-    });
+    };
+    onNumber(byId(`cells-${axis}`), resize, [1, opened.max_side]);
     ENDS.forEach((end, side) =>
       onNumber(byId(`${end}-${axis}`), (value) => {
         const { bounds } = history.draft;
@@ -28,8 +29,8 @@ export function connectGrid(history) {
       }),
     );
   }
-  byId("classes").max = opened.max_classes;
-  onNumber(byId("classes"), (classes) => history.edit({ classes, layout: emptyFrom(classes) }));
+  const setClasses = (classes) => history.edit({ classes, layout: emptyFrom(classes) });
+  onNumber(byId("classes"), setClasses, [2, opened.max_classes]);
   byId("clear").onclick = () => history.edit({ layout: emptyFrom(0) });
 
   history.watch(({ layout, bounds, classes }) => {

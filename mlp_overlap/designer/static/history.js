@@ -2,6 +2,9 @@
 
 export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
+/** Whether two drafts would save alike, whichever overlap each has on show. */
+export const sameProblem = (a, b) => same({ ...a, shown: 0 }, { ...b, shown: 0 });
+
 export class History extends EventTarget {
   past = [];
   future = [];

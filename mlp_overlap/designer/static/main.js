@@ -2,22 +2,24 @@
 
 import { opened, post } from "./api.js";
 import { connectBoard } from "./board.js";
-import { byId, element } from "./dom.js";
+import { byId } from "./dom.js";
 import { connectGrid } from "./grid.js";
-import { History, same } from "./history.js";
+import { History } from "./history.js";
+import { connectMessages, say, showGone } from "./messages.js";
 import { connectOverlap, showSpan } from "./overlap.js";
 import { connectPlot, showPreview } from "./plot.js";
+import { connectSaving } from "./saving.js";
+
+const RETRY_MS = 1000;
 
 const history = new History(opened.draft);
-let saved = opened.exists ? opened.draft : null;
 let asking = false;
-
-const differs = (other) => !same({ ...history.draft, shown: 0 }, { ...other, shown: 0 });
-const report = (error) => (byId("error").textContent = error?.message ?? "");
+let retry;
 
 /** Keep one question in flight, so that a drag never queues up answers that are already stale. */
 async function refresh() {
   if (asking) return;
+  clearTimeout(retry);
   byId("truth").ariaBusy = asking = true;
   try {
     let asked, preview;
@@ -25,50 +27,32 @@ async function refresh() {
       asked = history.draft;
       preview = await post("preview", asked);
       showPreview(preview);
+      say("warning", preview.warning);
     }
     showSpan(preview.span, asked);
+    showGone(null);
   } catch (error) {
     showPreview({ obstacle: error.message, notes: [] });
+    showGone(error.kind === "gone" ? error : null);
+    if (error.kind === "gone") retry = setTimeout(refresh, RETRY_MS);
   }
   byId("truth").ariaBusy = asking = false;
 }
 
-/** Have Python make an edit. One that was overtaken by another edit no longer applies. */
-async function editBy(name) {
+/** A layout that was overtaken by another edit no longer applies. */
+async function randomise() {
   const asked = history.draft;
-  const changes = await post(name, asked).catch((error) => void report(error));
+  const changes = await post("randomise", asked).catch((error) => say("error", error.message));
   if (changes && asked === history.draft) history.edit(changes);
-}
-
-async function save() {
-  const { draft } = history;
-  try {
-    await post("save", draft);
-    saved = draft;
-    renderState();
-  } catch (error) {
-    report({ message: `Not saved. ${error.message}` });
-  }
-}
-
-function renderState() {
-  const unsaved = differs(saved);
-  report(null);
-  byId("status").textContent = unsaved ? "Not saved yet" : "Saved";
-  byId("undo").disabled = !history.past.length;
-  byId("redo").disabled = !history.future.length;
-  const commands = opened.commands.map((command) => element("code", {}, command));
-  byId("commands").replaceChildren(
-    ...(unsaved ? ["Save to get the command that studies this problem."] : ["Run", ...commands]),
-  );
 }
 
 function onShortcut(event) {
   if (!event.ctrlKey && !event.metaKey) return;
   const key = event.key.toLowerCase();
   if (key === "s") {
-    byId("save").focus(); // Leaving a field enters the number that was being typed.
-    save();
+    byId("save").click();
+  } else if (event.target.type === "text") {
+    return; // A field has its own undo.
   } else if (key === "y" || (key === "z" && event.shiftKey)) {
     history.redo();
   } else if (key === "z") {
@@ -83,19 +67,20 @@ byId("file").textContent = byId("file").title = opened.file;
 document.title = `${opened.file} · ${document.title}`;
 byId("undo").onclick = () => history.undo();
 byId("redo").onclick = () => history.redo();
-byId("save").onclick = save;
-byId("randomise").onclick = () => editBy("randomise");
+byId("randomise").onclick = randomise;
 for (const button of document.querySelectorAll("[data-example]")) {
   button.onclick = () => history.edit(opened.examples[button.dataset.example]);
 }
 addEventListener("keydown", onShortcut);
-addEventListener("beforeunload", (event) => {
-  if (differs(saved ?? opened.draft)) event.preventDefault();
-});
 
 connectPlot();
 connectBoard(history);
 connectGrid(history);
-connectOverlap(history, () => editBy("convert"));
-history.watch(renderState);
+connectOverlap(history);
+connectMessages(history);
+connectSaving(history, refresh);
+history.watch(() => {
+  byId("undo").disabled = !history.past.length;
+  byId("redo").disabled = !history.future.length;
+});
 history.watch(refresh);
