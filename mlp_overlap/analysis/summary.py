@@ -34,13 +34,26 @@ def headline(analysis: Analysis) -> str:
     if not width:
         return f"With no hidden layer, the squared error ended at {_span(largest['loss'], '.4f')}."
     means = shrunk.groupby("setting")[["hidden_units_kept", "cost"]].mean()
+    several = len(analysis.settings) > 1
     return (
-        f"At epoch {plan.epochs:,}, a hidden layer of width {width} varied in "
-        f"{_span(largest['effective_units_60'], '.1f')} directions (f = 60). Stopped early, it "
-        f"shrank to {_span(means['hidden_units_kept'], '.1f')} units, which changed its excess "
-        f"error by {_span(100 * means['cost'], '+.2f')} points. These are means of "
-        f"{plan.replicates} networks{', for each setting' if len(analysis.settings) > 1 else ''}."
+        f"After {plan.epochs:,} epochs, a hidden layer of {width} units behaved like "
+        f"{_span(largest['effective_units_60'], '.1f')} independent ones. Stopped early, it could "
+        f"be shrunk to {_span(means['hidden_units_kept'], '.1f')} units, which changed its error "
+        f"by {_span(100 * means['cost'], '+.2f')} percentage points. Each number is a mean of "
+        f"{plan.replicates} networks{', and the ranges cover the settings' if several else ''}."
     )
+
+
+def terms(analysis: Analysis) -> list[str]:
+    """Explain how the headline's numbers were found, if it has any."""
+    if analysis.shrunk.empty:
+        return []
+    return [
+        "Units that rise and fall together repeat each other. A layer's effective size counts the "
+        "independent patterns in its units' outputs, leaving out those with less than 1/60 of the "
+        "strongest one's variance. Shrinking removes units for as long as the network's outputs "
+        "stay nearly the same."
+    ]
 
 
 def facts(analysis: Analysis, settings: Sequence[Setting]) -> dict[str, tuple[str, str]]:
@@ -53,11 +66,11 @@ def facts(analysis: Analysis, settings: Sequence[Setting]) -> dict[str, tuple[st
         kept, cost = shrunk.loc[setting.index, ["hidden_units_kept", "cost"]]
         found[f"Effective size, {name_of(setting)}"] = (
             f"{number(size, '.1f')} of {width}",
-            "at the last epoch, with f = 60",
+            "independent units at the last epoch",
         )
         found[f"Shrunk, {name_of(setting)}"] = (
             f"{number(kept, '.1f')} of {width}",
-            f"for {number(100 * cost, '+.2f')} points of error",
+            f"units kept, for {number(100 * cost, '+.2f')} points of error",
         )
     return found
 
@@ -93,8 +106,9 @@ def summary_table(analysis: Analysis) -> pd.DataFrame:
 
 def summary_caption(analysis: Analysis) -> str:
     return (
-        f"At epoch {analysis.plan.epochs:,}: the effective size at f = 60, and the squared error "
-        "as noise + bias2 + variance = loss. Then the loss at the held-out minimum, and its epoch."
+        f"At epoch {analysis.plan.epochs:,}, effective is the number of independent units, and "
+        "loss is the squared error, which is the sum of noise, bias2 and variance. The last two "
+        "columns give the loss where the held-out error was lowest, and that epoch."
     )
 
 

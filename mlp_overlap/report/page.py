@@ -4,12 +4,12 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.resources import files
 from typing import Any, TypeAlias
 
 import jinja2
 import numpy as np
 import pandas as pd
+from plotly.offline import get_plotlyjs
 
 from mlp_overlap.report.theme import LAYOUT, Spec
 
@@ -56,7 +56,10 @@ class Slider:
 
 @dataclass(frozen=True)
 class Picker:
-    """Shows the blocks of one option at a time, at first those of the one at `start`."""
+    """Shows the blocks of one option at a time, at first those of the one at `start`.
+
+    Pickers with the same `label` follow each other, wherever they have the option chosen.
+    """
 
     label: str
     options: Mapping[str, Sequence["Block"]]
@@ -110,7 +113,7 @@ def render(title: str, lead: str, sections: Sequence[Section], kicker: str = "")
         kicker=kicker,
         sections=sections,
         theme=LAYOUT,
-        plotly=(files("plotly") / "package_data/plotly.min.js").read_text("utf-8"),
+        plotly=get_plotlyjs(),  # The package ships no smaller bundle.
     )
 
 

@@ -16,7 +16,7 @@ def analysis_report(analysis: Analysis) -> str:
     if (shown := sum(len(g.settings) for g in groups)) < len(analysis.settings):
         notes.append(f"The figures show {shown} settings. analysis.parquet has them all.")
     facts = summary.facts(analysis, groups[0].settings)
-    sections = [Section("", [Facts(facts), Notes(notes)])]
+    sections = [Section("", [Facts(facts), *map(Caption, summary.terms(analysis)), Notes(notes)])]
     for title, blocks, needs_a_layer in (
         ("What each unit does", Panels.units, True),
         ("How many units are at work?", Panels.tables, True),

@@ -37,16 +37,20 @@ class Panels:
         return [
             "The share of pairs of units in each band of |correlation|, at the last epoch.",
             *correlations,
-            "The effective size counts the covariance eigenvalues that reach the largest ÷ f. A "
-            "unit is constant if it hardly moves, and binary if it keeps to its range's two ends.",
+            "The effective size counts the independent patterns in the units’ outputs (the "
+            "eigenvalues of their covariance) whose variance is at least 1/f of the strongest "
+            "one’s. A unit is constant if it hardly moves, binary if it keeps to the two ends of "
+            "its range, and otherwise graded.",
             *sizes,
         ]
 
     def units(self) -> list[Block]:
         layered = [width for width in self.plan.ladder() if width]
-        nearest, *others = sorted(layered, key=lambda w: abs(w - _PAPERS_WIDTH))[:_MOST_WIDTHS]
-        options = {str(width): self._layer(width) for width in [nearest, *sorted(others)]}
-        return [Picker("Hidden units", options)]
+        *narrower, widest = sorted(layered)
+        near = sorted(narrower, key=lambda w: abs(w - _PAPERS_WIDTH))[: _MOST_WIDTHS - 1]
+        widths = [*sorted(near), widest]
+        start = widths.index(_PAPERS_WIDTH if _PAPERS_WIDTH in widths else widest)
+        return [Picker("Hidden units", {str(w): self._layer(w) for w in widths}, start)]
 
     def errors(self) -> list[Block]:
         return [

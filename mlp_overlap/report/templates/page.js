@@ -3,6 +3,9 @@
 const template = { layout: JSON.parse(document.getElementById("theme").textContent) };
 const drawn = new Map();
 
+// A finger that crosses a figure means to scroll the page, not to zoom.
+if (matchMedia("(any-pointer: coarse)").matches) template.layout.dragmode = false;
+
 function draw(plot) {
   if (!drawn.has(plot)) drawn.set(plot, JSON.parse(plot.nextElementSibling.textContent));
   const { data, layout, frames } = drawn.get(plot);
@@ -43,13 +46,29 @@ for (const slider of document.querySelectorAll(".slider")) {
   });
 }
 
-for (const select of document.querySelectorAll(".picker select")) {
-  select.addEventListener("change", () => {
-    const picker = select.closest(".picker");
+const overflowing = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    target.nextElementSibling.hidden = target.scrollWidth <= target.clientWidth;
+  }
+});
+for (const table of document.querySelectorAll(".table")) overflowing.observe(table);
+
+function pick(select, name) {
+  const chosen = [...select.options].findIndex((option) => option.value === name);
+  if (chosen < 0) return;
+  select.selectedIndex = chosen;
+  select.closest(".picker").querySelectorAll(":scope > .option").forEach((option, position) => {
+    option.hidden = position !== chosen;
     // A browser allows only a few 3D figures at once, so hidden ones are let go.
-    for (const plot of plotsIn(picker)) if (drawn.delete(plot)) Plotly.purge(plot);
-    picker.querySelectorAll(":scope > .option").forEach((option, position) => {
-      option.hidden = position !== select.selectedIndex;
-    });
+    if (option.hidden) for (const plot of plotsIn(option)) if (drawn.delete(plot)) Plotly.purge(plot);
+  });
+}
+
+const selects = [...document.querySelectorAll(".picker select")];
+for (const select of selects) {
+  select.addEventListener("change", () => {
+    const { top } = select.getBoundingClientRect();
+    for (const other of selects) if (other.name === select.name) pick(other, select.value);
+    scrollBy(0, select.getBoundingClientRect().top - top); // Sections above may have changed height.
   });
 }
