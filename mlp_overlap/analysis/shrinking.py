@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from mlp_overlap._core.arrays import FloatArray
+from mlp_overlap.analysis.eligibility import as_perceptron
 from mlp_overlap.analysis.subsets import NestedFits
-from mlp_overlap.measures.losses import outputs_of
 from mlp_overlap.models.network import Network
 
 TOLERANCE = 0.025
@@ -20,8 +20,8 @@ _FREEDOM_PER_UNIT = 3  # More than its one coefficient, because it was also pick
 def shrink(network: Network, x: FloatArray) -> Network:
     """Keep the fewest units whose outputs stay within `TOLERANCE` of the network's on `x`.
 
-    `x` holds the raw training and validation inputs. Labels play no part. The network itself
-    comes back if it has no unit to spare, or has diverged.
+    Units are taken from the last hidden layer. `x` holds the raw training and validation inputs.
+    Labels play no part. The network itself comes back if it has no unit to spare, or has diverged.
     """
     if network.architecture.hidden_units < 2 or not network.is_finite:
         return network
@@ -46,10 +46,12 @@ class Shrinker:
     """
 
     def __init__(self, network: Network, x: FloatArray) -> None:
-        self._network, shape = network, network.architecture
+        shape = as_perceptron(network.architecture)
+        self._network, self._shape = network, shape
         x = x[:: math.ceil(len(x) * shape.hidden_units / _MOST_ACTIVATIONS)]
-        hidden, logits = network.activations(x), network.logits(x)
-        self._outputs = outputs_of(logits, shape.loss)
+        hidden = shape.activations(network.weights, network.scaling.inputs(x))
+        logits = network.logits(x)
+        self._outputs = shape.outputs(logits)
         if shape.loss == "cross_entropy":
             logits = logits - logits.mean(axis=0)  # Softmax ignores what the classes share.
         weights = (self._outputs * (1 - self._outputs)).sum(axis=0) + _LEAST_WEIGHT
@@ -61,10 +63,10 @@ class Shrinker:
         network = self._network
         if units == network.architecture.hidden_units:
             return network
-        kernel, biases, *_ = network.architecture.layers(network.weights)
+        *earlier, kernel, biases, _, _ = self._shape.layers(network.weights)
         kept = self._fits.order[:units]
-        shape = replace(network.architecture, hidden_units=units)
-        weights = shape.flatten([kernel[:, kept], biases[kept], *self._fits.fit(units)])
+        shape = replace(self._shape, widths=(*self._shape.widths[:-1], units))
+        weights = shape.flatten([*earlier, kernel[:, kept], biases[kept], *self._fits.fit(units)])
         return Network(shape, weights, network.scaling)
 
     def fewest(self) -> int:
@@ -73,7 +75,7 @@ class Shrinker:
         for units in range(1, min(width, rows // _FREEDOM_PER_UNIT)):
             slopes, intercepts = (part.astype(np.float32) for part in self._fits.fit(units))
             logits = slopes.T @ self._hidden[:units] + intercepts[:, None]
-            outputs = outputs_of(logits, self._network.architecture.loss)
+            outputs = self._shape.outputs(logits)
             # A fit flatters the rows that it was made on. As in generalised cross-validation,
             # the allowance falls with the degrees of freedom that it used.
             if drift(outputs, self._outputs) <= TOLERANCE * (1 - _FREEDOM_PER_UNIT * units / rows):

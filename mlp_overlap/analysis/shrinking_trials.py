@@ -75,8 +75,8 @@ def _scores(networks: dict[int, Network], sample: Replicate) -> dict[int, dict[s
     test, whole = sample.test, networks[max(networks)]
     assert test.posterior is not None
     scorer = Scorer(one_hot(test.y, whole.architecture.n_classes), test.posterior.T.copy())
-    x = whole.scaling.inputs(test.x)[None]
+    x = whole.scaling.inputs(test.x)
     return {
-        units: scorer.score_classes(winners(net.architecture.logits(net.weights[None], x)[0]))
+        units: scorer.score_classes(winners(net.architecture.logits(net.weights, x)))
         for units, net in networks.items()
     }

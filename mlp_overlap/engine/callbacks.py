@@ -8,7 +8,6 @@ import numpy as np
 from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap.engine.inputs import Block, Inputs
 from mlp_overlap.engine.task import Arrays, Listener, Task
-from mlp_overlap.measures.losses import outputs_of, row_losses
 from mlp_overlap.measures.scores import error_rate, winners
 from mlp_overlap.models.backend import keras
 
@@ -27,7 +26,7 @@ class Collector(keras.callbacks.Callback):  # type: ignore[misc]
 
     def on_epoch_end(self, checkpoint: int, logs: dict[str, Any]) -> None:
         with np.errstate(all="ignore"):  # A diverged network overflows, and is marked as such.
-            collected = self.collect(self.model.flat.numpy(), logs)
+            collected = self.collect(self.model.current_weights(), logs)
         for name, values in collected.items():
             self._history[name].append(values)
 
@@ -43,26 +42,11 @@ class Measure(Collector):
         self._listener = listener
 
     def collect(self, weights: FloatArray, logs: dict[str, Any]) -> Arrays:
-        blocks = [self._measure(weights[block.members], block) for block in self.inputs.blocks]
-        values = np.hstack([list(block.values()) for block in blocks], dtype=float)
-        finite = np.isfinite(weights).all(axis=1) & np.isfinite(values).all(axis=0)
-        measures = dict(zip(blocks[0], np.where(finite, values, np.nan), strict=True))
+        measures = measures_of(self.model, weights, self.inputs)
         logs.update(measures)
         if self._listener:
             self._listener(int(logs["epoch"]), measures)
         return measures
-
-    def _measure(self, weights: FloatArray, block: Block) -> dict[str, FloatArray]:
-        shape = self.task.architecture
-        train, val, test = (
-            shape.logits(weights, s.x) for s in (block.train, block.val, block.test)
-        )
-        return {
-            "train_loss": row_losses(train, block.train.targets, shape.loss).mean(axis=-1),
-            "val_loss": row_losses(val, block.val.targets, shape.loss).mean(axis=-1),
-            "train_error": error_rate(winners(train), block.train.targets),
-            **block.test.scorer.score(outputs_of(test, shape.loss)),
-        }
 
 
 class KeepWeights(Collector):
@@ -80,3 +64,36 @@ class KeepWeights(Collector):
 
     def result(self) -> Arrays:
         return {**super().result(), "best_weights": self._best}
+
+
+class MeasureRestored(Collector):
+    """Measures, once training is over, the weights that each patience would have restored."""
+
+    def collect(self, weights: FloatArray, logs: dict[str, Any]) -> Arrays:
+        return {}
+
+    def on_train_end(self, logs: Any = None) -> None:
+        for epoch, stopped, weights in self.model.patience.outcomes(self.task.checkpoints[-1]):
+            measures = measures_of(self.model, weights, self.inputs)
+            for name, values in {"epoch": epoch, "stopped": stopped, **measures}.items():
+                self._history[f"patience_{name}"].append(values)
+
+
+def measures_of(population: Any, weights: FloatArray, inputs: Inputs) -> dict[str, FloatArray]:
+    """Measure these weights of every member. All the measures of one that has diverged are NaN."""
+    outputs, losses = population.assess(weights)
+
+    def of_block(block: Block) -> dict[str, FloatArray]:
+        members, train = block.members, (block.members, slice(None), block.train)
+        return {
+            "train_loss": losses[members, block.train].mean(axis=-1),
+            "val_loss": losses[members, block.val].mean(axis=-1),
+            "train_error": error_rate(winners(outputs[train]), inputs.targets[train]),
+            **block.scorer.score(outputs[members, :, block.test]),
+        }
+
+    with np.errstate(all="ignore"):
+        blocks = [of_block(block) for block in inputs.blocks]
+    values = np.hstack([list(block.values()) for block in blocks], dtype=float)
+    finite = np.isfinite(weights).all(axis=1) & np.isfinite(values).all(axis=0)
+    return dict(zip(blocks[0], np.where(finite, values, np.nan), strict=True))

@@ -1,79 +1,75 @@
 """A population's samples, standardised and stacked along a leading axis of members."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from mlp_overlap._core.arrays import BoolArray, FloatArray
-from mlp_overlap._core.samples import Rows, Source
+from mlp_overlap._core.samples import Sizes, Source
 from mlp_overlap.measures.scores import Scorer, one_hot
 from mlp_overlap.models.network import Scaling
 
-
-@dataclass(frozen=True, eq=False)
-class Stack:
-    """One split of several members: (members, n_features + 1 or n_classes, n_samples)."""
-
-    x: FloatArray
-    targets: BoolArray
-    posterior: FloatArray | None
-
-    @classmethod
-    def of(cls, splits: Sequence[Rows], scalings: Sequence[Scaling], n_classes: int) -> "Stack":
-        x = [scaling.inputs(rows.x) for rows, scaling in zip(splits, scalings, strict=True)]
-        posteriors = [rows.posterior.T for rows in splits if rows.posterior is not None]
-        return cls(
-            np.stack(x),
-            one_hot(np.stack([rows.y for rows in splits]), n_classes),
-            np.array(posteriors, np.float32) if posteriors else None,
-        )
-
-    @cached_property
-    def scorer(self) -> Scorer:
-        return Scorer(self.targets, self.posterior)
+_BLOCK_VALUES = 2**17  # Outputs scored at once: they stay in the processor's cache.
+_TILE_ROWS = 2_048  # Rows that a network is run on at once, for the same reason.
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Neighbouring members whose splits have the same sizes, and so are measured together."""
+    """Neighbouring members whose splits lie in the same columns, and so are scored together."""
 
     members: slice
-    train: Stack
-    val: Stack
-    test: Stack
+    train: slice
+    val: slice
+    test: slice
+    posterior: FloatArray | None
+    scorer: Scorer
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
+    """`x` and `targets` are (members, n_features + 1 or n_classes, all the samples).
+
+    The training samples come first, then the validation and the test samples. A member with fewer
+    than the others is padded with repeats of its own, which belong to no class.
+    """
+
+    x: FloatArray
+    targets: BoolArray
     blocks: tuple[Block, ...]
     scalings: tuple[Scaling, ...]
 
-    def training_rows(self, n_samples: int) -> tuple[FloatArray, FloatArray]:
-        """Return every member's inputs and targets, short samples padded with rows of zeros."""
 
-        def joined(arrays: list[FloatArray] | list[BoolArray]) -> FloatArray:
-            padded = [np.pad(a, [(0, 0), (0, 0), (0, n_samples - a.shape[-1])]) for a in arrays]
-            return np.concatenate(padded, dtype=np.float32)
-
-        stacks = [block.train for block in self.blocks]
-        return joined([s.x for s in stacks]), joined([s.targets for s in stacks])
+def tiles_of(sizes: Sizes) -> tuple[int, int]:
+    """Return how many equal tiles cover a member's samples, and the rows in each."""
+    count = math.ceil(sum(sizes) / _TILE_ROWS)
+    return count, math.ceil(sum(sizes) / count)
 
 
-_BLOCK_VALUES = 2**17  # Outputs measured at once: they stay in the processor's cache.
-
-
-@lru_cache(maxsize=4)  # The widths of a setting train one after another, on the same samples.
+@lru_cache(maxsize=4)  # The candidates of a setting train one after another, on the same samples.
 def inputs_of(source: Source, replicates: range) -> Inputs:
-    members = (
-        1 if source.ragged else max(_BLOCK_VALUES // (source.n_classes * max(source.sizes)), 1)
-    )
+    sizes, count = source.sizes, len(replicates)
+    starts, columns = (0, sizes.train, sizes.train + sizes.val), math.prod(tiles_of(sizes))
+    x = np.zeros((count, source.n_features + 1, columns), np.float32)
+    targets = np.zeros((count, source.n_classes, columns), bool)
+    together = 1 if source.ragged else max(_BLOCK_VALUES // (source.n_classes * max(sizes)), 1)
     blocks, scalings = [], []
-    for start in range(0, len(replicates), members):
-        samples = [source.replicate(index) for index in replicates[start : start + members]]
-        theirs = [Scaling.of(sample.train.x, source.scaled) for sample in samples]
-        splits = (Stack.of(split, theirs, source.n_classes) for split in zip(*samples, strict=True))
-        blocks.append(Block(slice(start, start + members), *splits))
-        scalings += theirs
-    return Inputs(tuple(blocks), tuple(scalings))
+    for first in range(0, count, together):
+        members, posteriors = slice(first, first + together), []
+        for member, index in enumerate(replicates[members], first):
+            sample = source.replicate(index)
+            scalings.append(Scaling.of(sample.train.x, source.scaled))
+            places = [slice(s, s + len(rows.y)) for s, rows in zip(starts, sample, strict=True)]
+            for rows, place, size in zip(sample, places, sizes, strict=True):
+                padding = [(0, 0), (0, size - len(rows.y))]
+                padded = np.pad(scalings[-1].inputs(rows.x), padding, "wrap")
+                x[member, :, place.start : place.start + size] = padded
+                targets[member, :, place] = one_hot(rows.y, source.n_classes)
+            if sample.test.posterior is not None:
+                posteriors.append(sample.test.posterior.T)
+        train, val, test = places
+        posterior = np.array(posteriors, np.float32) if posteriors else None
+        scorer = Scorer(targets[members, :, test], posterior)
+        blocks.append(Block(members, train, val, test, posterior, scorer))
+    return Inputs(x, targets, tuple(blocks), tuple(scalings))

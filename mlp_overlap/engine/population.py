@@ -1,19 +1,21 @@
-"""The engine: many networks of one shape, trained as one Keras model."""
+"""The engine: many networks of one shape, trained in one compiled loop."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from mlp_overlap._core.arrays import FloatArray
-from mlp_overlap.measures.losses import row_losses
+from mlp_overlap._core.samples import Sizes
+from mlp_overlap.engine.inputs import Inputs, tiles_of
+from mlp_overlap.engine.optimizers import Descent
+from mlp_overlap.engine.patience import Patience
+from mlp_overlap.engine.task import Task
+from mlp_overlap.models.architecture import Architecture, State
 from mlp_overlap.models.backend import keras, tf
-from mlp_overlap.models.network import Architecture
 from mlp_overlap.plans.fields import Optimizer
-
-ops = keras.ops
 
 
 @dataclass(frozen=True)
@@ -22,114 +24,147 @@ class PopulationShape:
 
     architecture: Architecture
     members: int
-    n_samples: int
+    sizes: Sizes
     batch_size: int
     padded: bool
-    optimizer: Optimizer
-    momentum: float
-    weight_decay: float
+    optimizer: Optimizer | None
+    own_rate: bool
+    patiences: tuple[int, ...]
 
-
-class Population(keras.Model):  # type: ignore[misc]
-    """Its one weight is (members, n_weights), so that an optimizer step is a few operations.
-
-    The loss is the sum of the members' losses, and the optimizers work element by element, so no
-    member feels its neighbours. One step of `fit` runs all the epochs up to the next checkpoint
-    as one compiled loop. Keras thus counts checkpoints, and the logs give the true `epoch`.
-    """
-
-    def __init__(self, blueprint: PopulationShape) -> None:
-        super().__init__()
-        self.blueprint = blueprint
-        shape = blueprint.members, blueprint.architecture.n_weights
-        self.flat = self.add_weight(shape=shape, initializer="zeros", name="flat")
-        self.built = True
-        decay = blueprint.weight_decay or None
-        if blueprint.optimizer == "adam":
-            optimizer = keras.optimizers.Adam(weight_decay=decay)
-        else:
-            momentum = blueprint.momentum if blueprint.optimizer == "momentum" else 0.0
-            optimizer = keras.optimizers.SGD(momentum=momentum, weight_decay=decay)
-        optimizer.build([self.flat])
-        self.compile(optimizer=optimizer, jit_compile=True, auto_scale_loss=False)
-
-    def restart(self, weights: FloatArray, learning_rate: float) -> None:
-        """Begin again from these weights, with an optimizer that remembers nothing."""
-        self.flat.assign(weights)
-        for variable in self.optimizer.variables:
-            variable.assign(np.zeros(variable.shape, variable.dtype))
-        self.optimizer.learning_rate = learning_rate
-
-    def fit_checkpoints(
-        self,
-        x: FloatArray,
-        targets: FloatArray,
-        checkpoints: Sequence[int],
-        seed: int,
-        callbacks: Sequence[Any] = (),
-    ) -> None:
-        """Train on (members, columns, n_samples) arrays, calling back at each checkpoint."""
-        if self._shuffles:  # Rows are gathered fastest where each lies in one piece.
-            x, targets = x.swapaxes(1, 2), targets.swapaxes(1, 2)
-        sample = tf.data.Dataset.from_tensors((x, targets, np.int32(seed))).repeat()
-        spans = tf.data.Dataset.from_tensor_slices(np.array([*pairwise([0, *checkpoints])], "i4"))
-        self.fit(
-            tf.data.Dataset.zip(sample, spans.repeat()).with_options(_NO_TUNING),
-            epochs=len(checkpoints),
-            steps_per_epoch=1,
-            callbacks=list(callbacks),
-            shuffle=False,
-            verbose=0,
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        source, candidate = task.setting.source, task.candidate
+        return cls(
+            task.architecture,
+            len(task.replicates),
+            source.sizes,
+            task.batch_size,
+            source.ragged,
+            candidate.optimizer,
+            candidate.learning_rate is None,
+            task.patiences,
         )
 
-    @property
-    def metrics(self) -> list[Any]:
-        """Callbacks do the measuring, so Keras has nothing to reset and read at each checkpoint."""
-        return []
 
-    def call(self, x: Any) -> Any:
-        architecture = self.blueprint.architecture
-        return architecture.forward(architecture.matrices(self.flat.value, ops), x, ops)
+class Population:
+    """Its one trainable weight is (members, n_weights), so an optimizer step is a few operations.
 
-    def train_step(self, data: Any) -> dict[str, Any]:
-        (x, targets, seed), span = data
+    The optimizers work element by element, so no member feels its neighbours. All the epochs up to
+    the next checkpoint run as one compiled loop. The callbacks' epochs thus count checkpoints, and
+    their logs give the true `epoch`. `keras.Model.fit` plays no part, so whatever the caller has
+    attached to that, such as MLflow's autologging, never sees this training.
+    """
+
+    def __init__(self, shape: PopulationShape, like: State) -> None:
+        self._shape, self._architecture = shape, shape.architecture
+        self._flat = keras.Variable(like.trainable, dtype="float32", name="flat")
+        self._state = State(self._flat.value, tf.Variable(like.fixed), tf.Variable(like.seeds))
+        self._descent = Descent(shape.architecture, shape.optimizer, shape.own_rate, self._flat)
+        self.patience = Patience(shape.patiences, shape.members, shape.architecture.n_weights)
+        self._compiled: dict[str, Any] = {}
+        self._samples: tuple[Any, ...] = ()
+
+    def fit(self, task: Task, start: State, inputs: Inputs, callbacks: Sequence[Any]) -> None:
+        """Train from `start`, calling back at each checkpoint."""
+        for variable, value in zip(self._state, start, strict=True):
+            variable.assign(value)
+        self._descent.restart(task.candidate)
+        self.patience.restart()
+        self._samples = tf.constant(inputs.x), tf.constant(inputs.targets)
+        listeners = keras.callbacks.CallbackList(list(callbacks))
+        for callback in callbacks:
+            callback.set_model(self)
+        listeners.on_train_begin()
+        for checkpoint, span in enumerate(pairwise([0, *task.checkpoints])):
+            self._call(self._run_epochs, np.array([*span, task.seed], np.int32))
+            listeners.on_epoch_end(checkpoint, {"epoch": span[1]})
+        listeners.on_train_end()
+        self._samples = ()
+
+    def current_weights(self) -> FloatArray:
+        return np.hstack([self._state.trainable.numpy(), self._state.fixed.numpy()])
+
+    def assess(self, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return the outputs and the losses of these weights, on all the samples being fitted."""
+        outputs, losses = self._call(self._assess, weights)
+        return np.asarray(outputs), np.asarray(losses)
+
+    def _call(self, method: Callable[..., Any], argument: Any) -> Any:
+        arguments = tf.constant(argument), *self._samples
+        if method.__name__ not in self._compiled:
+            traced = tf.function(method, jit_compile=self._architecture.compiles, autograph=False)
+            self._compiled[method.__name__] = traced.get_concrete_function(*arguments)
+        return self._compiled[method.__name__](*arguments)
+
+    def _run_epochs(self, numbers: Any, x: Any, targets: Any) -> None:
+        (first, last, seed), sizes = tf.unstack(numbers), self._shape.sizes
+        train, val = (
+            [tf.cast(a[..., start : start + size], "float32") for a in (x, targets)]
+            for start, size in ((0, sizes.train), (sizes.train, sizes.val))
+        )
+        shuffles = self._shape.batch_size < sizes.train
+        if shuffles:  # Rows are gathered fastest where each lies in one piece.
+            train = [tf.linalg.matrix_transpose(a) for a in train]
 
         def run_epoch(epoch: Any) -> None:
-            if self._shuffles:
-                self._descend_in_batches(x, targets, epoch_order(seed, epoch, x.shape[1]))
+            if shuffles:
+                self._descend_in_batches(train, epoch_order(seed, epoch, sizes.train))
             else:
-                self._descend(x, targets)
+                self._descend(*train)
+            if self._shape.patiences:
+                weights = tf.concat([self._state.trainable, self._state.fixed], axis=1)
+                self.patience.follow(epoch + 1, weights, lambda: self._mean_loss(weights, *val))
 
-        _repeat(span[0], span[1], run_epoch)
-        return {"epoch": span[1]}
+        _repeat(first, last, run_epoch)
 
-    @property
-    def _shuffles(self) -> bool:
-        return self.blueprint.batch_size < self.blueprint.n_samples
-
-    def _descend_in_batches(self, x: Any, targets: Any, order: Any) -> None:
+    def _descend_in_batches(self, train: list[Any], order: Any) -> None:
         def descend_on(rows: Any) -> None:
-            self._descend(
-                *(tf.linalg.matrix_transpose(tf.gather(a, rows, axis=1)) for a in (x, targets))
-            )
+            self._descend(*(tf.linalg.matrix_transpose(tf.gather(a, rows, axis=1)) for a in train))
 
-        size = self.blueprint.batch_size
-        count, left_over = divmod(self.blueprint.n_samples, size)
+        size = self._shape.batch_size
+        count, left_over = divmod(self._shape.sizes.train, size)
         batches = tf.reshape(order[: count * size], (count, size))
         _repeat(0, count, lambda index: descend_on(batches[index]))
         if left_over:
             descend_on(order[count * size :])
 
     def _descend(self, x: Any, targets: Any) -> None:
-        with tf.GradientTape() as tape:
-            losses = row_losses(self.call(x), targets, self.blueprint.architecture.loss, ops)
-            if self.blueprint.padded:
-                real = tf.reduce_sum(targets, axis=1)  # Padding belongs to no class.
-                shares = real / tf.maximum(tf.reduce_sum(real, axis=1, keepdims=True), 1)
-            else:
-                shares = 1 / x.shape[-1]
-            total = tf.reduce_sum(losses * shares)
-        self.optimizer.apply([tape.gradient(total, self.flat.value)], [self.flat])
+        before = State(*map(tf.convert_to_tensor, self._state))
+        gradient, after = self._architecture.gradients(before, x, targets, self._shares(targets))
+        self._descent.step(gradient)
+        after = after._replace(trainable=self._architecture.constrained(self._state.trainable))
+        for variable, old, new in zip(self._state, before, after, strict=True):
+            if new is not old and new is not variable:
+                variable.assign(new)
+
+    def _mean_loss(self, weights: Any, x: Any, targets: Any) -> Any:
+        """The loss as Keras reports it, with what regularisers add."""
+        _, losses, penalty = self._architecture.evaluate(weights, x, targets)
+        return tf.reduce_sum(losses * self._shares(targets), axis=1) + penalty
+
+    def _shares(self, targets: Any) -> Any:
+        """Return what each sample counts for in its member's mean."""
+        if not self._shape.padded:
+            return 1 / targets.shape[-1]
+        real = tf.reduce_sum(targets, axis=1)  # Padding belongs to no class.
+        return real / tf.maximum(tf.reduce_sum(real, axis=1, keepdims=True), 1)
+
+    def _assess(self, weights: Any, x: Any, targets: Any) -> tuple[Any, Any]:
+        members, (count, rows) = self._shape.members, tiles_of(self._shape.sizes)
+
+        def assess_tile(index: Any) -> Any:
+            member, start = index // count, index % count * rows
+            tile = (tf.slice(a, [member, 0, start], [1, a.shape[1], rows]) for a in (x, targets))
+            outputs, losses, _ = self._architecture.evaluate(
+                tf.gather(weights, [member]), *(tf.cast(a, "float32") for a in tile)
+            )
+            return outputs[0], losses[0]
+
+        outputs, losses = tf.map_fn(
+            assess_tile, tf.range(members * count), fn_output_signature=(tf.float32, tf.float32)
+        )
+        outputs = tf.transpose(tf.reshape(outputs, (members, count, -1, rows)), (0, 2, 1, 3))
+        return tf.reshape(outputs, targets.shape), tf.reshape(losses, (members, -1))
 
 
 def epoch_order(seed: Any, epoch: Any, n_samples: int) -> Any:
@@ -144,9 +179,3 @@ def _repeat(start: Any, stop: Any, action: Any) -> None:
         return (index + 1,)
 
     tf.while_loop(lambda index: index < stop, advance, (start,))
-
-
-# Tuning an input pipeline of one repeated element takes longer than a small population's training.
-_NO_TUNING = tf.data.Options()
-_NO_TUNING.autotune.enabled = False
-_NO_TUNING.experimental_optimization.apply_default_optimizations = False

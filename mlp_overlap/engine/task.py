@@ -9,13 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mlp_overlap._core.arrays import FloatArray
+from mlp_overlap.models.architecture import Architecture
 from mlp_overlap.models.candidate import Candidate
-from mlp_overlap.models.network import Architecture, Network, Scaling
+from mlp_overlap.models.kinds import architecture_of
+from mlp_overlap.models.network import Network, Scaling
 from mlp_overlap.plans import Plan, Setting
 
 MEASURES = (
     *("train_loss", "val_loss", "train_error", "test_error", "excess_error"),
-    *("posterior_distance", "posterior_kl", "balanced_error", "log_loss"),
+    *("posterior_distance", "posterior_kl", "balanced_error", "log_loss", "auc"),
 )
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -27,6 +29,7 @@ Listener = Callable[[int, Mapping[str, FloatArray]], None]
 class Task:
     """Train some replicates of one candidate on one setting, measuring at each of `checkpoints`.
 
+    Each of `patiences` is followed as `EarlyStopping` would, without stopping the training.
     An `inspector` makes one more callback, which sees all the replicates at once.
     """
 
@@ -45,14 +48,8 @@ class Task:
 
     @property
     def architecture(self) -> Architecture:
-        source, recipe = self.setting.source, self.candidate
-        return Architecture(
-            source.n_features,
-            self.candidate.hidden_units,
-            source.n_classes,
-            recipe.activation,
-            recipe.loss,
-        )
+        source = self.setting.source
+        return architecture_of(self.candidate, source.n_features, source.n_classes)
 
     @property
     def batch_size(self) -> int:
@@ -64,8 +61,9 @@ class Task:
         """Estimate a member's memory: its samples, a step's activations, and Adam's state."""
         shape, sizes = self.architecture, self.setting.source.sizes
         columns = shape.n_features + 1 + 2 * shape.n_classes
-        step = 3 * self.batch_size * (self.candidate.hidden_units + shape.n_classes)
-        return 4 * ((sum(sizes) + 2 * sizes.train) * columns + step + 6 * shape.n_weights)
+        step = 3 * self.batch_size * (shape.n_activations + shape.n_classes)
+        weights = (6 + 2 * len(self.patiences)) * shape.n_weights
+        return 4 * ((sum(sizes) + 2 * sizes.train) * columns + step + weights)
 
     def split(self, members: int) -> list["Task"]:
         starts = range(0, len(self.replicates), members)
@@ -78,7 +76,8 @@ class Curve:
 
     It holds each measure as (replicates, checkpoints), with NaN where a network has diverged;
     each replicate's input `mean` and `scale` and its `best_weights`, at its lowest `val_loss`;
-    and `weights`, (1, checkpoints, n_weights), for replicate 0 alone.
+    and `weights`, (1, checkpoints, n_weights), for replicate 0 alone. Arrays named `patience_*`
+    are (replicates, patiences).
     """
 
     task: Task
@@ -86,7 +85,20 @@ class Curve:
 
     @classmethod
     def join(cls, task: Task, parts: Sequence[Arrays]) -> "Curve":
-        return cls(task, {key: np.concatenate([part[key] for part in parts]) for key in parts[0]})
+        """Join neighbouring replicates. What only some of them have is NaN for the others."""
+
+        def filled(part: Arrays, name: str, like: NDArray[Any]) -> NDArray[Any]:
+            shape = len(part["val_loss"]), *like.shape[1:]
+            return part[name] if name in part else np.full(shape, np.nan)
+
+        examples = {name: array for part in parts for name, array in part.items()}
+        return cls(
+            task,
+            {
+                name: np.concatenate([filled(part, name, like) for part in parts])
+                for name, like in examples.items()
+            },
+        )
 
     @property
     def measures(self) -> dict[str, FloatArray]:
@@ -104,6 +116,25 @@ class Curve:
             }
             | {name: values.ravel() for name, values in self.measures.items()}
         )
+
+    def patience_frame(self) -> pd.DataFrame:
+        """Return one row for each replicate and patience that was followed.
+
+        `stopped` is the number of epochs that `EarlyStopping` would have run, `epoch` is the one
+        whose weights it would have restored, and the measures are those of these weights.
+        """
+        task, names = self.task, ("epoch", "stopped", *self.measures)
+        absent = np.full((len(task.replicates), len(task.patiences)), np.nan)
+        frame = pd.DataFrame(
+            {
+                "setting": task.setting.index,
+                "replicate": np.repeat(task.replicates, len(task.patiences)),
+                "patience": np.tile(task.patiences, len(task.replicates)),
+            }
+            | {name: self.arrays.get(f"patience_{name}", absent).ravel() for name in names}
+        )
+        followed = frame.dropna(subset="stopped", ignore_index=True)
+        return followed.astype(dict.fromkeys(("patience", "epoch", "stopped"), int))
 
     def best_network(self, replicate: int = 0) -> Network:
         """Return a replicate's network at its lowest `val_loss`."""

@@ -15,8 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap._core.errors import InputError
+from mlp_overlap._core.overrides import shared
 from mlp_overlap._core.samples import Source
 from mlp_overlap.engine.task import Arrays, Listener, Task
+from mlp_overlap.models import backend
 
 Submit = Callable[[Task, Listener], Future[Arrays]]
 
@@ -24,19 +26,26 @@ MAX_WORKERS = 256
 _MAX_THREADS = 8  # Past this, the share of the work that holds Python's lock leaves no gain.
 _CONNECT_SECONDS = 10
 
+_one_blas_thread = shared(lambda: threadpool_limits(1, "blas"))
+
 
 def workers_for(workers: int | None, scheduler: str | None) -> AbstractContextManager[Submit]:
     if workers is not None and scheduler:
         raise InputError("Give workers, to start a local cluster, or scheduler, not both.")
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"workers must be between 1 and {MAX_WORKERS}, not {workers}.")
+    backend.check()
     return _on_dask(workers, scheduler) if workers or scheduler else _on_threads()
+
+
+def default_threads() -> int:
+    return min(int(cpu_count()), _MAX_THREADS)
 
 
 @contextmanager
 def _on_threads() -> Iterator[Submit]:
     """Train a population on each core: XLA cannot spread one small step over cores as well."""
-    executor = ThreadPoolExecutor(min(cpu_count(), _MAX_THREADS), "mlp-overlap-training")
+    executor = ThreadPoolExecutor(default_threads(), "mlp-overlap-training")
     stopped = threading.Event()
 
     def submit(task: Task, listener: Listener) -> Future[Arrays]:
@@ -49,7 +58,7 @@ def _on_threads() -> Iterator[Submit]:
         return executor.submit(engine.train, task, listen)
 
     try:
-        with threadpool_limits(1, "blas"):
+        with _one_blas_thread():
             yield submit
     finally:
         stopped.set()

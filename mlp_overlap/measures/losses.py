@@ -1,11 +1,9 @@
-"""The training losses, written once for NumPy (to measure) and Keras (to differentiate)."""
+"""The training losses, written once for NumPy and for `keras.ops`."""
 
 import math
 from typing import Any
 
 import numpy as np
-
-from mlp_overlap._core.arrays import FloatArray
 
 
 def sigmoid(z: Any, xp: Any = np) -> Any:
@@ -13,16 +11,12 @@ def sigmoid(z: Any, xp: Any = np) -> Any:
     return 0.5 + 0.5 * xp.tanh(0.5 * z)
 
 
-def outputs_of(logits: FloatArray, loss: str) -> FloatArray:
+def outputs_of(logits: Any, loss: str, xp: Any = np) -> Any:
     """Apply the output activation that goes with `loss`: softmax, or a sigmoid for each class."""
-    outputs: FloatArray = (sigmoid if loss == "squared_error" else _softmax)(logits)
-    return outputs
-
-
-def _softmax(logits: FloatArray) -> Any:
-    odds = np.exp(logits - logits.max(axis=-2, keepdims=True))
-    odds /= odds.sum(axis=-2, keepdims=True)
-    return odds
+    if loss == "squared_error":
+        return sigmoid(logits, xp)
+    odds = xp.exp(logits - xp.max(logits, axis=-2, keepdims=True))
+    return odds / xp.sum(odds, axis=-2, keepdims=True)
 
 
 def row_losses(logits: Any, targets: Any, loss: str, xp: Any = np) -> Any:

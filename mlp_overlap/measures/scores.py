@@ -35,11 +35,33 @@ def error_rate(predicted: BoolArray, targets: BoolArray) -> FloatArray:
     return error
 
 
+def auc(probabilities: FloatArray, targets: BoolArray) -> FloatArray:
+    """The area under the ROC curve: how often a row of a class outranks a row of another.
+
+    Ties count as half. With more than two classes it is the mean, over those that are present, of
+    each against the rest. Where all the rows are of one class there is no ranking, and it is 0.5.
+    """
+    probabilities, targets = np.broadcast_arrays(probabilities, targets)
+    *leading, n_classes, n_samples = targets.shape
+    areas = np.empty(leading)
+    for index in np.ndindex(*leading):
+        classes = [*zip(probabilities[index], targets[index], strict=True)][n_classes == 2 :]
+        each = [_area(scores, own) for scores, own in classes if 0 < own.sum() < n_samples]
+        areas[index] = np.mean(each or 0.5)
+    return areas[()]
+
+
+def _area(scores: FloatArray, positive: BoolArray) -> float:
+    own, others = np.sort(scores[positive]), np.sort(scores[~positive])
+    beaten = others.searchsorted(own, "left").sum() + others.searchsorted(own, "right").sum()
+    return float(beaten / (2 * len(own) * len(others)))
+
+
 class Scorer:
     """Scores any number of classifiers on one test sample, sharing the work that they can.
 
     `targets` are one-hot labels. Without a `posterior`, the measures that need one are left
-    out, and `balanced_error` and `log_loss` are given instead.
+    out, and `balanced_error`, `log_loss` and `auc` are given instead.
     """
 
     def __init__(self, targets: BoolArray, posterior: FloatArray | None = None) -> None:
@@ -49,9 +71,11 @@ class Scorer:
         """Score probabilities, or outputs in [0, 1] that need not sum to one."""
         scores = self.score_classes(winners(outputs))
         total = outputs.sum(axis=-2, keepdims=True)
-        logs = np.log(np.maximum(outputs / np.maximum(total, 1e-30), CLIP))
+        probabilities = outputs / np.maximum(total, 1e-30)
+        logs = np.log(np.maximum(probabilities, CLIP))
         if self._posterior is None:
-            return scores | {"log_loss": -_mean_of_sums(self._targets, logs)}
+            log_loss = -_mean_of_sums(self._targets, logs)
+            return scores | {"log_loss": log_loss, "auc": auc(probabilities, self._targets)}
         gaps = outputs - self._posterior
         return scores | {
             "posterior_distance": _mean_of_sums(gaps, gaps) / outputs.shape[-2],

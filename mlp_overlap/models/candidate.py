@@ -42,7 +42,11 @@ class Candidate:
         return {name: getattr(self, name) for name in KNOBS} | dict(self.arguments)
 
     def turned(self, **knobs: Any) -> Self:
-        """Return the candidate that differs from this one in these knobs."""
-        own = {name: knobs.pop(name) for name in KNOBS if name in knobs}
+        """Return the candidate that differs from this one in these knobs.
+
+        A name that is among `arguments` is the builder's, even if a plan has a knob of that name.
+        """
+        ours = set(KNOBS) - dict(self.arguments).keys()
+        own = {name: knobs.pop(name) for name in ours & knobs.keys()}
         arguments = sorted((dict(self.arguments) | knobs).items())
         return replace(self, **own, arguments=tuple(arguments))

@@ -10,7 +10,7 @@ from mlp_overlap.analysis.tables import snapshots, tables_of
 from mlp_overlap.commands.analyze import tasks_of
 from mlp_overlap.engine.task import Curve
 from mlp_overlap.engine.training import train
-from mlp_overlap.execution.trainer import parts_of
+from mlp_overlap.execution.cost import parts_of
 from mlp_overlap.plans import load_plan, settings_of
 
 PLAN = load_plan("brad", hidden_units=15, replicates=3, init_scale=1, epochs=20, checkpoints=[20])
@@ -22,7 +22,9 @@ def test_the_tables_describe_the_trained_networks():
     tables, test = tables_of(curve, PLAN), TASK.setting.source.replicate(0).test
     networks = [curve.best_network(replicate) for replicate in range(3)]
     outputs = np.array([network.outputs(test.x) for network in networks], float)
-    layers = np.array([network.activations(test.x) for network in networks], float)
+    layers = np.array(
+        [n.architecture.activations(n.weights, n.scaling.inputs(test.x)) for n in networks], float
+    )
     spectra = np.array([np.linalg.eigvalsh(np.cov(layer, bias=True))[::-1] for layer in layers])
     pairs = np.abs([np.corrcoef(layer)[np.tril_indices(15, -1)] for layer in layers])
 

@@ -3,7 +3,8 @@ import pytest
 
 from mlp_overlap.analysis.shrinking import TOLERANCE, Shrinker, drift, shrink
 from mlp_overlap.analysis.subsets import NestedFits
-from mlp_overlap.models.network import Architecture, Network, Scaling
+from mlp_overlap.models.network import Network, Scaling
+from mlp_overlap.models.perceptron import Perceptron
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -11,13 +12,13 @@ X, FRESH = np.random.default_rng(0).normal(5, 2, (2, 2000, 6))
 
 
 def random_network(units, classes=2, activation="tanh", loss="cross_entropy", scale=1.0):
-    shape = Architecture(X.shape[1], units, classes, activation, loss)
+    shape = Perceptron(X.shape[1], (units,) if units else (), classes, activation, loss)
     return Network(shape, shape.initial_weights(scale, 0, 0), Scaling.of(X))
 
 
 def three_needed_units(classes, activation, loss):
     """Each reads an input of its own, and pushes the classes apart."""
-    shape = Architecture(X.shape[1], 3, classes, activation, loss)
+    shape = Perceptron(X.shape[1], (3,), classes, activation, loss)
     top = 2 * (-1.0) ** np.add.outer(range(3), range(classes))
     layers = [2 * np.eye(X.shape[1], 3), np.zeros(3), top, np.zeros(classes)]
     return Network(shape, shape.flatten(layers), Scaling.of(X))

@@ -45,6 +45,7 @@ def plain_keras(task, replicate):
         order = shuffle(tf.constant(task.seed), tf.constant(epoch), len(rows.y)).numpy()
         for batch in np.split(order, range(task.batch_size, len(order), task.batch_size)):
             model.train_on_batch(rows.x[batch], np.eye(3)[rows.y[batch]])
+    model.reset_metrics()
     return model
 
 
@@ -58,6 +59,8 @@ def plain_keras(task, replicate):
         {"optimizer": "sgd", "loss": "cross_entropy", "hidden_units": 0, "weight_decay": 0.1},
         {"optimizer": "sgd", "loss": "squared_error", "batch_size": 49, "init_scale": 0.5},
         {"optimizer": "momentum", "loss": "cross_entropy", "hidden_units": 40, "batch_size": 16},
+        {"optimizer": "adam", "hidden_layers": 2, "activation": "tanh", "weight_decay": 0.1},
+        {"optimizer": "sgd", "hidden_layers": 3, "hidden_units": 40, "batch_size": 16},
     ],
     ids=str,
 )

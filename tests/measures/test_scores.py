@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.metrics import balanced_accuracy_score, log_loss
+from sklearn.metrics import balanced_accuracy_score, log_loss, roc_auc_score
 
 from mlp_overlap.measures.intervals import t_interval
-from mlp_overlap.measures.scores import Scorer, one_hot, winners
+from mlp_overlap.measures.scores import Scorer, auc, one_hot, winners
 
 
 @pytest.fixture
@@ -34,8 +34,24 @@ def test_without_a_posterior_nothing_is_passed_off_as_one(drawn):
             "test_error": np.mean(outputs.argmax(axis=1) != labels),
             "balanced_error": 1 - balanced_accuracy_score(labels, outputs.argmax(axis=1)),
             "log_loss": log_loss(labels, outputs),
+            "auc": roc_auc_score(labels, outputs, multi_class="ovr"),
         }
     )
+
+
+def test_auc_treats_ties_as_scikit_learn_does():
+    rng = np.random.default_rng(0)
+    labels, second = rng.integers(2, size=300), rng.integers(5, size=(4, 300)) / 4
+    areas = auc(np.stack([1 - second, second], axis=1), one_hot(labels, 2))
+    assert areas == pytest.approx([roc_auc_score(labels, scores) for scores in second])
+
+
+def test_auc_leaves_out_the_classes_that_are_absent(drawn):
+    _, outputs, labels = drawn
+    labels = np.minimum(labels, 1)
+    each = [roc_auc_score(labels == label, outputs[:, label]) for label in (0, 1)]
+    assert auc(outputs.T, one_hot(labels, 3)) == pytest.approx(np.mean(each))
+    assert auc(outputs.T, one_hot(0 * labels, 3)) == 0.5
 
 
 def test_a_certain_mistake_has_a_clipped_divergence():
