@@ -13,7 +13,7 @@ from mlp_overlap.analysis.decomposition import Decomposition
 from mlp_overlap.analysis.hidden import CORRELATION_EDGES, HISTOGRAM_BINS, KINDS, Summary
 from mlp_overlap.analysis.shrinking_trials import shrinking_table
 from mlp_overlap.engine.task import Curve, Task
-from mlp_overlap.plans import Plan, Setting
+from mlp_overlap.plans import Cell, Plan
 from mlp_overlap.plans.fields import log_spaced
 
 Tables = Mapping[str, pd.DataFrame]
@@ -30,7 +30,7 @@ class Analysis:
     """The tables of `analyze`. `docs/analyze.md` lists their columns."""
 
     plan: Plan
-    settings: Sequence[Setting]
+    settings: Sequence[Cell]
     curves: pd.DataFrame
     measures: pd.DataFrame
     units: pd.DataFrame
@@ -38,9 +38,7 @@ class Analysis:
     shrinking: pd.DataFrame
 
     @classmethod
-    def join(
-        cls, plan: Plan, settings: Sequence[Setting], parts: Mapping[Task, Tables]
-    ) -> "Analysis":
+    def join(cls, plan: Plan, settings: Sequence[Cell], parts: Mapping[Task, Tables]) -> "Analysis":
         tasks = sorted(parts, key=lambda task: (task.setting.index, task.candidate.hidden_units))
         tables = {
             name: pd.concat([parts[t][name] for t in tasks if name in parts[t]], ignore_index=True)

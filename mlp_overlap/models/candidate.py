@@ -33,9 +33,9 @@ class Candidate:
     @classmethod
     def of(cls, plan: Plan, setting: Setting, **knobs: Any) -> Self:
         """Take the plan's value of each knob in this setting, unless `knobs` gives another."""
-        return cls(plan.largest_width, model=plan.model).turned(
-            **plan.knobs(setting.factors) | knobs
-        )
+        arguments = tuple(plan.arguments_in(setting.factors).items())
+        planned = cls(**plan.knobs(setting.factors), model=plan.model, arguments=arguments)
+        return planned.turned(**knobs)
 
     @property
     def knobs(self) -> dict[str, Any]:
