@@ -42,7 +42,7 @@ class SamplesSource(DatasetSource):
         if (frame := self._download()) is not None:
             recipe = frame.attrs.pop(self.TYPE, self.recipe)
             fault = f"its file {self.path} in run {self.run_id} has been changed"
-        elif recipe := self.recipe:
+        elif (recipe := self.recipe) and recipe["problem"]["kind"] != "recorded":
             frame = Draws.from_dict(recipe).frame()
             fault = "its file cannot be fetched, and this version of NumPy draws other values"
         else:

@@ -11,6 +11,7 @@ from mlp_overlap.problems.grid import GridProblem
 from mlp_overlap.problems.mixture import MixtureProblem
 from mlp_overlap.problems.noisy import NoisyProblem
 from mlp_overlap.problems.problem import Problem
+from mlp_overlap.problems.recorded import RecordedProblem
 from mlp_overlap.problems.waveform import WaveformProblem
 
 
@@ -46,6 +47,7 @@ def problem_from_dict(description: Mapping[str, Any]) -> Problem:
         "grid": GridProblem,
         "mixture": MixtureProblem,
         "noisy": lambda problem, **noise: NoisyProblem(problem_from_dict(problem), **noise),
+        "recorded": RecordedProblem,
         **NAMED,
     }
     if not isinstance(description, Mapping) or description.get("kind") not in kinds:

@@ -1,6 +1,7 @@
 """A problem's replicates: drawn from a seed, or read back from the table of them."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mlp_overlap._core.samples import Replicate, Sample, Sizes
+from mlp_overlap.problems.built_in import is_built_in
 from mlp_overlap.problems.catalogue import problem_from_dict
 from mlp_overlap.problems.problem import Problem
 
@@ -41,10 +43,11 @@ class Draws:
     @property
     def name(self) -> str:
         """Say what the samples are, since MLflow's runs table shows a dataset's name alone."""
-        return (
-            f"{self.problem.name} bayes {self.problem.bayes_error:.3g} "
+        words = (
+            f"{self.problem.name!s:.100} bayes {self.problem.bayes_error:.3g} "
             f"train {self.sizes.train} x{self.replicates} seed {self.seed}"
-        ).replace(" ", "-")
+        )
+        return re.sub(r"[^\w.-]", "-", words)  # It names a file too.
 
     def replicate(self, index: int) -> Replicate:
         return Replicate(*(self.sample(index, split) for split in SPLITS))
@@ -75,8 +78,9 @@ class Draws:
         return pd.DataFrame(columns, copy=False)
 
     def to_dict(self) -> dict[str, Any]:
+        problem = self.problem
         return {
-            "problem": self.problem.to_dict(),
+            "problem": problem.to_dict() if is_built_in(problem) else problem.facts(),
             "sizes": list(self.sizes),
             "seed": self.seed,
             "replicates": self.replicates,

@@ -9,16 +9,17 @@ from numpy.typing import ArrayLike
 from mlp_overlap._core.arrays import FloatArray, IntArray
 from mlp_overlap._core.errors import InputError
 from mlp_overlap.problems import overlap
+from mlp_overlap.problems.built_in import BuiltInProblem, class_priors, finite_array
 from mlp_overlap.problems.layouts import EMPTY, checked_layout
 from mlp_overlap.problems.mixture import MixtureProblem
-from mlp_overlap.problems.problem import Estimate, Problem, class_priors, finite_array
+from mlp_overlap.problems.problem import Estimate
 
 _UNDERFLOW = 1e-200
 # Panels to a sigma, and the values that the mesh may then hold: fine meshes only where cheap.
 _MESHES = ((16, 500_000), (8, 500_000), (4, 1_000_000), (2, 4_000_000), (1, 16_000_000))
 
 
-class GridProblem(Problem):
+class GridProblem(BuiltInProblem):
     """`layout[i][j]…` is the class of cell i along x0, j along x1, and so on; -1 is empty.
 
     Every prototype is equally likely and has the standard deviation `sigma` along every axis
@@ -37,10 +38,11 @@ class GridProblem(Problem):
         overlap.require_one_overlap(sigma, bayes_error)
         self.layout = checked_layout(layout)
         self.n_features = self.layout.ndim
-        self.name = "grid " + "x".join(map(str, self.layout.shape))
+        self._name = "grid " + "x".join(map(str, self.layout.shape))
         self.bounds = _checked_bounds(bounds, self.n_features)
         labels = self.layout[self.layout != EMPTY]
-        self.priors = class_priors(labels, np.ones(len(labels)), "layout", "cell")
+        self._set_priors(class_priors(labels, np.ones(len(labels)), "layout", "cell"))
+        self._shares = np.equal.outer(np.arange(self.n_classes), self.layout) / len(labels)
         self._pitch = np.diff(self.bounds).ravel() / self.layout.shape
         if bayes_error is not None:
             sigma = self._solve_sigma(bayes_error)
@@ -55,11 +57,15 @@ class GridProblem(Problem):
         ]
         self.prototypes = low + (np.argwhere(self.layout != EMPTY) + 0.5) * self._pitch
         self._mixture = MixtureProblem(self.prototypes, labels, self.sigma)
-        self._shares = np.equal.outer(np.arange(self.n_classes), self.layout) / len(labels)
 
     @property
     def values_per_row(self) -> int:
         return int(max(self._shares.size // self.layout.shape[-1], *self.layout.shape))
+
+    @property
+    def cost_per_row(self) -> int:
+        # Besides what it holds: a matrix product over all cells, and an exponential for each slice.
+        return int(self.values_per_row + self._shares.size // 25 + 6 * sum(self.layout.shape))
 
     def draw(self, n_samples: int, rng: np.random.Generator) -> tuple[FloatArray, IntArray]:
         prototype = rng.integers(len(self.prototypes), size=n_samples)
@@ -67,7 +73,7 @@ class GridProblem(Problem):
         x += self.prototypes.take(prototype, axis=0)
         return x, self._mixture.labels.take(prototype)
 
-    def log_joint(self, x: FloatArray) -> FloatArray:
+    def _log_joint(self, x: FloatArray) -> FloatArray:
         """A prototype's density is a product over axes, so sum out one axis at a time."""
         log_scale = np.full(len(x), -self.n_features * math.log(self._normaliser))
         joint = self._shares
@@ -89,7 +95,7 @@ class GridProblem(Problem):
             result[:, rows] = self._mixture.log_joint(x[rows])
         return result
 
-    def to_dict(self) -> dict[str, Any]:
+    def _recipe(self) -> dict[str, Any]:
         return {
             "kind": "grid",
             "layout": self.layout.tolist(),
@@ -112,15 +118,16 @@ class GridProblem(Problem):
         return self.layout.tolist(), [f"{self.sigma / pitch:.4g}" for pitch in self._pitch]
 
     def _solve_sigma(self, wanted: float) -> float:
+        overlap.require_solvable(self, f"{self.layout.size:,} cells in this shape")
         unit = float(self._pitch.max())
         bounds = [(0, extent) for extent in np.diff(self.bounds).ravel() / unit]
 
         def error_at(sigma: float) -> float:
             return GridProblem(self.layout, sigma, bounds).bayes_error
 
-        return unit * overlap.solve_sigma(error_at, wanted, 1 - self.priors.max())
+        return unit * overlap.solve_sigma(error_at, wanted, 1 - max(self.priors))
 
-    def _find_bayes_error(self) -> Estimate:
+    def _exact_bayes_error(self) -> Estimate | None:
         for panels, most_values in _MESHES:
             rules = [self._rule(axis, panels) for axis in range(self.n_features)]
             sizes = [len(nodes) for nodes, _ in rules]
@@ -131,7 +138,7 @@ class GridProblem(Problem):
                     kernel = np.exp(self._exponents(axis, nodes)) / self._normaliser
                     joint = np.tensordot(joint, kernel, axes=(1, 0))
                 return Estimate(overlap.integrate_error(joint, [weights for _, weights in rules]))
-        return super()._find_bayes_error()
+        return None
 
     def _rule(self, axis: int, panels: int) -> tuple[FloatArray, FloatArray]:
         """Cut panels at the cell walls, where the Bayes boundary tends to lie."""

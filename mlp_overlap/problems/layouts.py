@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from mlp_overlap._core.arrays import IntArray
 from mlp_overlap._core.errors import InputError
-from mlp_overlap.problems.problem import MAX_CLASSES, finite_array
+from mlp_overlap.problems.built_in import finite_array
+from mlp_overlap.problems.problem import MAX_CLASSES
 
 EMPTY = -1
 MAX_CELLS = 100_000

@@ -10,17 +10,20 @@ from scipy.special import chndtr, ndtr
 from mlp_overlap._core.arrays import FloatArray, IntArray
 from mlp_overlap._core.errors import InputError
 from mlp_overlap.problems import overlap
-from mlp_overlap.problems.problem import MAX_FEATURES, Estimate, Problem, class_priors, finite_array
+from mlp_overlap.problems.built_in import BuiltInProblem, class_priors, finite_array
+from mlp_overlap.problems.problem import MAX_FEATURES, Estimate
 
 _QUADRATURE_VALUES = 30_000_000
 
 
-class MixtureProblem(Problem):
+class MixtureProblem(BuiltInProblem):
     """Component k is N(means[k], sigma[k]² I), has the share weights[k] and belongs to labels[k].
 
     `sigma` is a standard deviation: one for all components, or one each. Give `bayes_error`
     instead to have one common sigma solved for. Weights default to equal, and are normalised.
     """
+
+    _name = "mixture"
 
     def __init__(
         self,
@@ -30,10 +33,11 @@ class MixtureProblem(Problem):
         weights: ArrayLike | None = None,
         *,
         bayes_error: float | None = None,
-        name: str = "mixture",
+        name: str | None = None,
     ) -> None:
         overlap.require_one_overlap(sigma, bayes_error)
-        self.name = name
+        if name is not None:
+            self.name = name
         self.means = finite_array(means, "means", "a list of points of one length")
         if self.means.ndim != 2 or self.means.shape[1] > MAX_FEATURES:
             raise InputError(f"means must be a list of points with at most {MAX_FEATURES:,} axes.")
@@ -44,7 +48,7 @@ class MixtureProblem(Problem):
         self.labels: IntArray = classes.astype(int)
         self.weights = _positive_for_each(1 if weights is None else weights, "weights", count)
         self._shares = self.weights / self.weights.sum()
-        self.priors = class_priors(self.labels, self._shares, "labels", "component")
+        self._set_priors(class_priors(self.labels, self._shares, "labels", "component"))
         if bayes_error is not None:
             sigma = self._solve_sigma(bayes_error)
         self.sigma = _positive_for_each(sigma, "sigma", count)
@@ -65,6 +69,10 @@ class MixtureProblem(Problem):
     def values_per_row(self) -> int:
         return self.n_features + len(self.means)
 
+    @property
+    def cost_per_row(self) -> int:
+        return self.n_features + 6 * len(self.means) + self.means.size // 25
+
     def draw(self, n_samples: int, rng: np.random.Generator) -> tuple[FloatArray, IntArray]:
         component = rng.choice(len(self.means), n_samples, p=self._shares)
         x = rng.standard_normal((n_samples, self.n_features))
@@ -72,14 +80,14 @@ class MixtureProblem(Problem):
         x += self.means.take(component, axis=0)
         return x, self.labels.take(component)
 
-    def log_joint(self, x: FloatArray) -> FloatArray:
+    def _log_joint(self, x: FloatArray) -> FloatArray:
         x = x - self._centre
         terms = self._slopes @ x.T
         terms += self._offsets
         terms -= self._precision / 2 * np.einsum("nd,nd->n", x, x)
         return np.stack([_log_sum_exp(terms[members]) for members in self._members])
 
-    def to_dict(self) -> dict[str, Any]:
+    def _recipe(self) -> dict[str, Any]:
         arrays = ("means", "labels", "sigma", "weights")
         return {"kind": "mixture", "name": self.name} | {
             key: getattr(self, key).tolist() for key in arrays
@@ -89,14 +97,15 @@ class MixtureProblem(Problem):
         return self.labels.tolist(), [f"{v:.4g}" for v in (self.means / self.sigma[:, None]).flat]
 
     def _solve_sigma(self, wanted: float) -> float:
+        overlap.require_solvable(self, f"{len(self.means):,} means")
         unit = float(np.ptp(self.means, axis=0).max()) or 1.0
 
         def error_at(sigma: float) -> float:
             return MixtureProblem(self.means / unit, self.labels, sigma, self.weights).bayes_error
 
-        return unit * overlap.solve_sigma(error_at, wanted, 1 - self.priors.max())
+        return unit * overlap.solve_sigma(error_at, wanted, 1 - max(self.priors))
 
-    def _find_bayes_error(self) -> Estimate:
+    def _exact_bayes_error(self) -> Estimate | None:
         if len(self.means) == 2 and math.isfinite(error := self._error_between_two()):
             return Estimate(error)
         reach, panel = overlap.REACH * self.sigma.max(), self.sigma.min() / 8
@@ -104,7 +113,7 @@ class MixtureProblem(Problem):
         if self.n_features > 2 or np.prod(4 * (high - low) / panel) > (
             _QUADRATURE_VALUES / self.values_per_row
         ):
-            return super()._find_bayes_error()
+            return None
         rules = [overlap.gauss_rule(edges, panel) for edges in zip(low, high, strict=True)]
         return Estimate(overlap.integrate_error_on_mesh(self.log_joint, rules))
 

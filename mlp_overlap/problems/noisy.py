@@ -7,10 +7,11 @@ import numpy as np
 
 from mlp_overlap._core.arrays import FloatArray, IntArray
 from mlp_overlap._core.errors import InputError
+from mlp_overlap.problems.built_in import BuiltInProblem
 from mlp_overlap.problems.problem import MAX_FEATURES, Estimate, Problem
 
 
-class NoisyProblem(Problem):
+class NoisyProblem(BuiltInProblem):
     """Append `irrelevant_features` standard normal inputs to `problem`, and corrupt its labels.
 
     With probability `label_noise`, a label is replaced by one of the other classes.
@@ -27,9 +28,13 @@ class NoisyProblem(Problem):
             )
         self.problem, self.label_noise = problem, float(label_noise)
         self.irrelevant_features = int(irrelevant_features)
-        self.name = f"noisy {problem.name}"
+        self._name = f"noisy {problem.name}"
         self.n_features = problem.n_features + self.irrelevant_features
-        self.priors = self._stray + self._kept * problem.priors
+        self._set_priors(self._stray + self._kept * np.asarray(problem.priors))
+
+    @property
+    def parts(self) -> tuple[Problem, ...]:
+        return (self, *self.problem.parts)
 
     @property
     def stream(self) -> int:
@@ -40,23 +45,30 @@ class NoisyProblem(Problem):
     def values_per_row(self) -> int:
         return self.problem.values_per_row + self.irrelevant_features
 
+    @property
+    def cost_per_row(self) -> int:
+        return self.problem.cost_per_row + self.irrelevant_features
+
     def draw(self, n_samples: int, rng: np.random.Generator) -> tuple[FloatArray, IntArray]:
         x, y = self.problem.draw(n_samples, rng)
         flipped = rng.random(n_samples) < self.label_noise
-        y = (y + flipped * rng.integers(1, self.n_classes, n_samples)) % self.n_classes
+        y = (
+            np.asarray(y, int) + flipped * rng.integers(1, self.n_classes, n_samples)
+        ) % self.n_classes
         return np.hstack([x, rng.standard_normal((n_samples, self.irrelevant_features))]), y
 
-    def log_joint(self, x: FloatArray) -> FloatArray:
+    def _log_joint(self, x: FloatArray) -> FloatArray:
         relevant, noise = np.hsplit(x, [self.problem.n_features])
         joint = self.problem.log_joint(relevant)
         if self.label_noise:
-            largest = joint.max(axis=0)
+            largest = joint.max(axis=0).clip(min=np.finfo(float).min)  # It may be −inf.
             clean = np.exp(joint - largest)
-            joint = largest + np.log(self._stray * clean.sum(axis=0) + self._kept * clean)
+            with np.errstate(divide="ignore"):
+                joint = largest + np.log(self._stray * clean.sum(axis=0) + self._kept * clean)
         log_noise: FloatArray = -(noise**2 + math.log(2 * math.pi)).sum(axis=1) / 2
         return joint + log_noise
 
-    def to_dict(self) -> dict[str, Any]:
+    def _recipe(self) -> dict[str, Any]:
         return {
             "kind": "noisy",
             "problem": self.problem.to_dict(),
@@ -64,7 +76,7 @@ class NoisyProblem(Problem):
             "label_noise": self.label_noise,
         }
 
-    def _find_bayes_error(self) -> Estimate:
+    def _exact_bayes_error(self) -> Estimate:
         return Estimate(
             self.label_noise + self._kept * self.problem.bayes_error,
             self._kept * self.problem.bayes_error_se,

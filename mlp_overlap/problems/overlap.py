@@ -9,6 +9,7 @@ import numpy as np
 
 from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap._core.errors import InputError
+from mlp_overlap.problems.problem import COSTLY, Problem
 
 REACH = 6.5  # In standard deviations. A normal tail beyond this holds less than 1e-10.
 LEAST_BAYES_ERROR = 1e-6
@@ -76,6 +77,14 @@ def solve_sigma(error_at: Callable[[float], float], wanted: float, limit: float)
     root = brentq(surplus, start, start + direction, xtol=1e-8)
     # Rounding keeps the last bits, which differ between processors, out of the samples.
     return float(f"{2.0**root:.7g}")
+
+
+def require_solvable(problem: Problem, size: str) -> None:
+    if problem.cost_per_row > COSTLY:
+        raise InputError(
+            f"bayes_error cannot be solved for with {size}, since that would take minutes. "
+            "Give sigma instead, or make the problem smaller."
+        )
 
 
 def require_one_overlap(sigma: object, bayes_error: float | None) -> None:

@@ -8,7 +8,8 @@ from scipy.special import log_ndtr
 
 from mlp_overlap._core.arrays import FloatArray, IntArray
 from mlp_overlap.problems import overlap
-from mlp_overlap.problems.problem import Estimate, Problem
+from mlp_overlap.problems.built_in import BuiltInProblem
+from mlp_overlap.problems.problem import Estimate
 
 _PEAKS = np.array([(7, 15), (7, 11), (15, 11)])  # Of each class's two waves, in UCI's order.
 _WAVES = np.maximum(6.0 - np.abs(np.arange(1, 22) - _PEAKS[..., None]), 0)
@@ -18,22 +19,23 @@ _DIRECTIONS = _SEGMENTS / _LENGTHS
 _LOG_ROOT_2PI = math.log(2 * math.pi) / 2
 
 
-class WaveformProblem(Problem):
+class WaveformProblem(BuiltInProblem):
     """Three classes in 21 dimensions: x = u·h_a + (1 − u)·h_b + N(0, I), with u uniform.
 
     Each class mixes two of three triangular waves (Breiman, Friedman, Olshen and Stone, 1984).
     """
 
-    name = "waveform"
+    _name = "waveform"
     n_features = 21
     priors = np.full(3, 1 / 3)
+    _log_priors = np.log(priors)
 
     def draw(self, n_samples: int, rng: np.random.Generator) -> tuple[FloatArray, IntArray]:
         y = rng.integers(3, size=n_samples)
         clean = _STARTS[y] + rng.random((n_samples, 1)) * _SEGMENTS[y]
         return clean + rng.standard_normal(clean.shape), y
 
-    def log_joint(self, x: FloatArray) -> FloatArray:
+    def _log_joint(self, x: FloatArray) -> FloatArray:
         """A class is a segment blurred by noise: exp(−r²/2)·(Φ(t) − Φ(t − L))/L.
 
         L is the segment's length, t the position of x along it, and r its distance from the line.
@@ -51,10 +53,13 @@ class WaveformProblem(Problem):
         )
         return joint
 
-    def to_dict(self) -> dict[str, Any]:
+    def _recipe(self) -> dict[str, Any]:
         return {"kind": "waveform"}
 
-    def _find_bayes_error(self) -> Estimate:
+    def _identity(self) -> object:
+        return self._recipe()
+
+    def _exact_bayes_error(self) -> Estimate:
         """The segments form a triangle, and the 19 directions out of its plane are pure noise."""
         origin, plane = _STARTS[0], np.linalg.qr(_SEGMENTS[:2].T).Q
         corners = (_WAVES.reshape(-1, 21) - origin) @ plane

@@ -123,3 +123,16 @@ def test_lists_and_pictures_describe_the_same_layout():
 def test_random_layouts_are_balanced():
     layout = layouts.random_layout((4, 4), classes=3, empty_cells=4, seed=5)
     assert np.unique(layout, return_counts=True)[1].tolist() == [4, 4, 4, 4]
+
+
+@pytest.mark.parametrize("cells", [(316, 316), (2,) * 16, (100_000,)])
+def test_the_overlap_of_a_huge_grid_is_not_solved_for(cells):
+    with pytest.raises(InputError, match="Give sigma instead"):
+        GridProblem(layouts.random_layout(cells), bayes_error=0.1)
+
+
+def test_a_huge_grid_gets_a_rougher_bayes_error_that_says_so():
+    parity = GridProblem(np.indices((2,) * 13).sum(axis=0) % 2, sigma=0.12)
+    exact = (1 - (1 - 2 * norm.cdf(-0.25 / 0.12)) ** 13) / 2
+    assert 0.0003 < parity.bayes_error_se < 0.002
+    assert parity.bayes_error == pytest.approx(exact, abs=4 * parity.bayes_error_se)
