@@ -10,7 +10,10 @@ import pytest
 from mlp_overlap import InputError, analyze, train
 from mlp_overlap.analysis import claims
 from mlp_overlap.commands.preview import DryRun
+from mlp_overlap.plans import load_plan
 from mlp_overlap.report.analysis.document import analysis_report
+from mlp_overlap.report.analysis.panels import Panels
+from mlp_overlap.tracking.client.records import DESCRIPTION
 
 SMALL = {"replicates": 3, "test_size": 500, "epochs": 60, "checkpoints": 5, "quiet": True}
 NAME = "</script><b>&"
@@ -50,6 +53,26 @@ def test_the_runs_hold_the_tables_values_and_no_key_for_a_unit(result, client):
     logged = {p.step: p.value for p in client.get_metric_history(wide.info.run_id, "variance")}
     rows = result.curves.query("setting == 1 and hidden_units == 15")
     assert logged == rows.set_index("epoch")["variance"].to_dict()
+
+
+def test_the_description_opens_with_the_report_and_explains_its_numbers(result, client):
+    link, headline, *rest = client.get_run(result.run_id).data.tags[DESCRIPTION].split("\n\n")
+    assert f"/runs/{result.run_id}/artifacts/report.html" in link
+    sizes = result.curves.query("epoch == 60 and hidden_units == 15")["effective_units_60"]
+    assert f"15 units behaved like {sizes.min():.1f} to {sizes.max():.1f} independent" in headline
+    assert "1/60 of the strongest" in rest[-1]
+
+
+def test_the_widest_layer_is_always_on_offer(result):
+    plan = load_plan(result.plan, hidden_units=[2, 4, 8, 12, 16, 24, 50])
+    tables = {
+        name: pd.concat(table.assign(hidden_units=width) for width in plan.ladder())
+        for name, table in vars(result.analysis).items()
+        if name in {"units", "histograms"}
+    }
+    (picker,) = Panels(replace(result.analysis, plan=plan, **tables), []).units()
+    assert list(picker.options) == ["8", "12", "16", "24", "50"]
+    assert picker.start == 4
 
 
 def test_the_report_has_every_figure_and_table_and_keeps_text_as_text(result):

@@ -10,6 +10,7 @@ from mlp_overlap.engine.task import Curve
 from mlp_overlap.report.analysis.document import analysis_report
 from mlp_overlap.tracking.client.records import DESCRIPTION, Record, points
 from mlp_overlap.tracking.client.study_log import StudyLog
+from mlp_overlap.tracking.client.ui import run_link
 from mlp_overlap.tracking.publish.curves import curve_key, log_curve
 from mlp_overlap.tracking.publish.datasets import Datasets
 from mlp_overlap.tracking.publish.descriptions import REPORT
@@ -52,5 +53,8 @@ def log_analysis(study: StudyLog, analysis: Analysis) -> None:
             row | shrinking_metrics(shrinking[shrinking["setting"] == setting]), setting
         )
     )
-    description = "\n\n".join([summary.headline(analysis), *summary.caveats(analysis)])
+    # The link comes first: in a folded description, only the first two lines take clicks.
+    link = f"[**Open the report**]({run_link(study.run, REPORT)})"
+    sentences = [summary.headline(analysis), *summary.caveats(analysis), *summary.terms(analysis)]
+    description = "\n\n".join([link, *sentences])
     study.log(Record(tags={DESCRIPTION: description}, metrics=metrics))
