@@ -2,18 +2,27 @@
 
 import time
 import warnings
+from functools import partial
 from typing import Any
 
 import keras
 import mlflow
 import numpy as np
 from mlflow.entities import Metric
+from mlflow.utils.autologging_utils import autologging_is_disabled, get_autologging_config
 
+from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap._core.errors import InputError
 from mlp_overlap._core.progress import Progress
-from mlp_overlap.measures.outputs import as_probabilities, check_inputs, check_outputs
+from mlp_overlap.measures.outputs import (
+    check_coding,
+    check_inputs,
+    check_outputs,
+    meaning_of,
+    score_outputs,
+)
 from mlp_overlap.measures.scores import Scorer, one_hot
-from mlp_overlap.problems import Problem
+from mlp_overlap.problems import Problem, check_problem
 from mlp_overlap.tracking.client.outbox import Outbox, Parcel
 from mlp_overlap.tracking.client.records import points
 
@@ -27,7 +36,7 @@ class BayesMonitor(keras.callbacks.Callback):  # type: ignore[misc]
 
     It measures on a test sample of its own, after the first and last epochs and each `every`th.
     List it before callbacks that read the logs. If an MLflow run is active, the measures go there
-    too, with the count of finished epochs as the step.
+    too, with the count of finished epochs as the step, unless autologging already sends the logs.
 
     The model takes the problem's raw inputs, and has one output for each class or a single one
     for two classes. `from_logits` is needed only if the model and its loss do not tell.
@@ -45,6 +54,7 @@ class BayesMonitor(keras.callbacks.Callback):  # type: ignore[misc]
         super().__init__()
         if every < 1:
             raise InputError(f"every must be at least 1, not {every}.")
+        check_problem(problem)
         self.problem, self.every, self.from_logits = problem, every, from_logits
         self.sample = problem.sample(n_samples, (seed, _OWN_STREAM))
         targets = one_hot(self.sample.y, problem.n_classes)
@@ -55,8 +65,11 @@ class BayesMonitor(keras.callbacks.Callback):  # type: ignore[misc]
 
     def on_train_begin(self, logs: dict[str, Any] | None = None) -> None:
         check_inputs(getattr(self.model, "input_shape", [None])[-1], self.problem.n_features)
-        outputs = getattr(self.model, "output_shape", None) or self._outputs().shape
-        check_outputs(outputs[-1] if len(outputs) > 1 else 1, self.problem.n_classes)
+        batches = np.array_split(self.sample.x, len(self.sample.x) // _BATCH + 1)
+        self._batches = [keras.ops.convert_to_tensor(x, self.model.dtype) for x in batches]
+        self._latest = self._outputs()
+        check_outputs(self._latest.shape[1], self.problem.n_classes)
+        self._meaning = meaning_of(self._latest, self.model, self.from_logits)
         self._first, self._sent_at = True, time.monotonic()
 
     def on_epoch_end(self, epoch: int, logs: dict[str, Any]) -> None:
@@ -64,14 +77,14 @@ class BayesMonitor(keras.callbacks.Callback):  # type: ignore[misc]
         last = done == self.params["epochs"] or self.model.stop_training
         if not (self._first or last or done % self.every == 0):
             return
-        outputs = self._outputs()
+        self._latest = outputs = self._outputs()
+        if not (diverged := not np.isfinite(outputs).all()):
+            self._meaning = meaning_of(outputs, self.model, self.from_logits)
         with np.errstate(all="ignore"):
-            scores = self._scorer.score(
-                as_probabilities(outputs, self.problem.n_classes, self._gives_logits())
-            )
-        diverged = not np.isfinite(outputs).all()
-        measures = {key: np.nan if diverged else float(value) for key, value in scores.items()}
+            scores = score_outputs(self._scorer, outputs, self._meaning)
+        measures = dict.fromkeys(scores, np.nan) if diverged else scores
         logs.update(measures)
+        measures = {} if _autolog_sends_the_logs() else measures
         if self._first:
             self._first, measures["bayes_error"] = False, self.problem.bayes_error
         now = int(time.time() * 1000)
@@ -90,29 +103,31 @@ class BayesMonitor(keras.callbacks.Callback):  # type: ignore[misc]
             )
         elif outbox:
             outbox.close()
+        if self._meaning == "probabilities" and self.from_logits is None:
+            try:
+                check_coding(self._latest, self.sample.y)
+            except InputError as error:  # Raising now would cost the user the result of `fit`.
+                warnings.warn(f"BayesMonitor's measures are in doubt. {error}", stacklevel=2)
 
-    def _outputs(self) -> Any:
-        batches = np.array_split(self.sample.x, len(self.sample.x) // _BATCH + 1)
-        return np.concatenate([self.model.predict_on_batch(x) for x in batches], dtype=np.float32)
-
-    def _gives_logits(self) -> bool | None:
-        if self.from_logits is not None:
-            return self.from_logits
-        last, loss = self.model.layers[-1], self.model.loss
-        activation = getattr(getattr(last, "activation", type(last)), "__name__", "").lower()
-        name = str(getattr(loss, "name", getattr(loss, "__name__", loss))).lower()
-        if activation in {"softmax", "sigmoid"} or name == "mse" or "squared" in name:
-            return False  # Linear outputs fitted by least squares estimate the posterior too.
-        return getattr(loss, "from_logits", False) or None
+    def _outputs(self) -> FloatArray:
+        parts = [self.model.predict_on_batch(x) for x in self._batches]
+        return np.concatenate(parts, dtype=np.float32).reshape(len(self.sample.x), -1)
 
     def _send(self) -> None:
         if self._unsent and (run := mlflow.active_run()):
             # On another thread, so that a server that stalls does not stop the training.
             client, batch = mlflow.MlflowClient(), self._unsent
             self._outbox = self._outbox or Outbox(client.tracking_uri, Progress(quiet=True))
-            self._outbox.put(
-                Parcel(
-                    lambda: client.log_batch(run.info.run_id, batch, synchronous=True), "", "vital"
-                )
-            )
+            send = partial(client.log_batch, run.info.run_id, batch, synchronous=True)
+            self._outbox.put(Parcel(send, "the measures", "vital"))
         self._unsent, self._sent_at = [], time.monotonic()
+
+
+def _autolog_sends_the_logs() -> bool:
+    """It counts epochs from 0, so a second copy from us would put each value at two steps."""
+    return any(
+        not autologging_is_disabled(flavor)
+        and get_autologging_config(flavor, "log_every_epoch", True)
+        and not get_autologging_config(flavor, "exclusive", False)
+        for flavor in ("tensorflow", "keras")
+    )

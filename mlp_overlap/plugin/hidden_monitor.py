@@ -86,10 +86,11 @@ class HiddenUnitMonitor(keras.callbacks.Callback):  # type: ignore[misc]
 
     def _activations(self, x: Any) -> FloatArray:
         """Return (n_units, n_samples). Other axes, such as an image's, count as more samples."""
+        batches = range(0, len(x), _BATCH)
         with _recorded(self._watched) as outputs:
-            for start in range(0, len(x), _BATCH):
+            for start in batches:
                 self.model(x[start : start + _BATCH], training=False)
-        if not outputs or not all(map(keras.ops.is_tensor, outputs)):
+        if len(outputs) != len(batches):
             raise InputError(f"The layer {self.layer} must give one tensor when the model runs.")
         rows = [keras.ops.convert_to_numpy(part).reshape(-1, part.shape[-1]) for part in outputs]
         return np.ascontiguousarray(np.concatenate(rows).T, np.float32)
@@ -103,19 +104,19 @@ def _layers_of(model: Any) -> Iterator[Any]:
 
 @contextmanager
 def _recorded(layer: Any) -> Iterator[list[Any]]:
-    """Collect what a layer returns. A subclassed or nested model has no `output` to ask for."""
+    """Collect the tensors that a layer returns.
+
+    A subclassed or nested model has no `output` to ask for, but Keras shows every layer's outputs
+    to its `activity_regularizer`.
+    """
     outputs: list[Any] = []
-    call, attributes = layer.call, vars(layer)
-    own = "call" in attributes
 
-    def recording(*args: Any, **kwargs: Any) -> Any:
-        outputs.append(call(*args, **kwargs))
-        return outputs[-1]
+    def record(output: Any) -> Any:
+        outputs.append(output)
+        return keras.ops.zeros(())
 
-    attributes["call"] = recording
+    own, layer.activity_regularizer = layer.activity_regularizer, record
     try:
         yield outputs
     finally:
-        del attributes["call"]
-        if own:
-            attributes["call"] = call
+        layer.activity_regularizer = own

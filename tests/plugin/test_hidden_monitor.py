@@ -51,9 +51,14 @@ def test_a_planted_layer_in_any_kind_of_model(build):
 
 
 def test_the_model_is_left_as_it_was():
-    model = sequential()
-    fit(model, HiddenUnitMonitor("hidden", X))
-    assert "call" not in vars(model.get_layer("hidden"))
+    watched, alone = sequential(), sequential()
+    alone.set_weights(watched.get_weights())
+    for model in (watched, alone):
+        model.get_layer("hidden").activity_regularizer = penalty = keras.regularizers.L2(0.1)
+    expected = fit(alone, keras.callbacks.Callback(), 2).history["loss"]
+    logs = fit(watched, HiddenUnitMonitor("hidden", X), 2).history
+    assert logs["loss"] == pytest.approx(expected, rel=1e-5)
+    assert watched.get_layer("hidden").activity_regularizer.get_config() == penalty.get_config()
 
 
 def test_a_diverged_layer_gives_no_row():

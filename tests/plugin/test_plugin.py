@@ -11,11 +11,11 @@ PROBLEM = GridProblem([[0, 0], [1, 0]], sigma=0.2)
 SAMPLE = PROBLEM.sample(1000, seed=0)
 
 
-def evaluate(model, problem=PROBLEM, sample=SAMPLE):
+def evaluate(model, problem=PROBLEM, sample=SAMPLE, **config):
     with mlflow.start_run() as run:
         metrics = mlflow.models.evaluate(
             model, sample.x, targets=sample.y, model_type="classifier", evaluators="bayes",
-            evaluator_config={"problem": problem.to_dict()},
+            evaluator_config={"problem": problem.to_dict(), **config},
         ).metrics  # fmt: skip
     assert {key: history(run.info.run_id, key) for key in metrics} == {
         key: [(0, v)] for key, v in metrics.items()

@@ -48,7 +48,9 @@ class Ui:
 def run_link(run: Run, artifact: str | None = None) -> str:
     """A link that works from any page of the UI, under any prefix."""
     page = f"#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
-    return in_workspace(f"{page}/artifacts/{artifact}" if artifact else page)
+    page += f"/artifacts/{artifact}" if artifact else ""
+    # Without the workflow type, MLflow 3 opens in its GenAI mode, which hides runs.
+    return in_workspace(f"{page}?workflowType=machine_learning")
 
 
 def in_workspace(fragment: str) -> str:
