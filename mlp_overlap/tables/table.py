@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from mlp_overlap._core.arrays import IntArray
+from mlp_overlap.tables.cells import Notation, fold
 from mlp_overlap.tables.messages import counted, listed
-from mlp_overlap.tables.spelling import fold, fold_name, respell
+from mlp_overlap.tables.spelling import fold_name
 
 Label = str | int | float | bool
 
@@ -32,9 +33,13 @@ class Table:
     """Rows to classify. `load_table` makes one, and only one that can be split.
 
     `features` holds the `numbers` as float64 and the `categories` as strings, with NaN for a
-    gap in either. `labels` index `classes`, and `groups` count from 0. Rare values are pooled
-    in all categories but the `unpooled`. `notes` say where reading took a decision, and
-    `notations` how each column's numbers or dates were written.
+    gap in either. `labels` index `classes`. `groups` count from 0, and hold the rows that stay
+    together: copies, and those that the user grouped. `notes` say where reading took a decision,
+    and `notations` how each column's numbers or dates were written.
+
+    Among the categories, the `unpooled` were named in --keep and the `asked` in --categories.
+    The `typed` were not plain text in the source. `header` names all the source's columns, and
+    `renamed` says that a frame's own names were not these strings, as in an array.
     """
 
     name: str
@@ -48,7 +53,11 @@ class Table:
     left_out: tuple[LeftOut, ...] = ()
     unpooled: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    notations: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)
+    notations: dict[str, Notation] = field(default_factory=dict, repr=False)
+    asked: tuple[str, ...] = ()
+    typed: tuple[str, ...] = ()
+    header: tuple[str, ...] = ()
+    renamed: bool = False
 
     @cached_property
     def digest(self) -> str:
@@ -69,8 +78,8 @@ class Table:
                 add(fold_name(name), column.to_numpy())
             else:
                 codes, values = column.factorize()
-                spellings = respell(pd.Series(values), fold).tolist()
-                add([fold_name(name), name in self.unpooled, spellings], codes)
+                spellings = [fold(value) for value in values]
+                add([fold_name(name), name in self.unpooled, name in self.asked, spellings], codes)
         return sha.hexdigest()
 
     def summary(self) -> str:

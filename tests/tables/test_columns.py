@@ -74,6 +74,47 @@ def test_spellings_are_merged_and_reported_unless_kept(load_column):
 
 
 @pytest.mark.parametrize(
+    ("cells", "n_values"),
+    [
+        (["AA", "Aa", "aa"] * 20, 3),
+        (["AA"] * 58 + ["Aa", "aa"], 3),
+        (["BB", "Bb", "bb", "not typed"] * 15, 4),
+        (["AaBb", "aabb", "AABB"] * 20, 3),
+        (["CO", "Co", "N"] * 20, 3),
+        (["Yes", "yes", "No", "NO"] * 15, 2),
+        ([">50K", ">50K.", "<=50K"] * 20, 2),
+        (["M", "F"] * 29 + ["m", "F"], 2),
+        (["1.2.10", "1.3.11", "2.1.12"] * 20, 3),
+        (["2", "3", "4", "5more"] * 15, 4),
+        (["0", "1", "2"] * 19 + ["3+"] * 3, 4),
+        (["02134", "00501", "10001"] * 20, 3),
+    ],
+)
+def test_categories_are_told_apart_in_any_order_of_the_rows(cells, n_values):
+    frame = SORTED.assign(c=cells)
+    table, backwards = load_table(frame, "kind"), load_table(frame[::-1], "kind")
+    assert (table.categories, table.features["c"].nunique()) == (("c",), n_values)
+    assert backwards.features["c"].tolist()[::-1] == table.features["c"].tolist()
+
+
+def test_references_are_text_but_strays_among_measurements_are_named():
+    numbers = RNG.integers(100, 160, 60).astype(str)
+    references = [f"PC {n}" if at % 4 == 0 else n for at, n in enumerate(numbers)]
+    assert load_table(SORTED.assign(c=references), "kind").categories == ("c",)
+    for stray in ("pending", "<{}", "{} kg"):
+        cells = [stray.format(n) if at % 4 == 0 else n for at, n in enumerate(numbers)]
+        with pytest.raises(InputError, match=r"'c' holds numbers, but also .* on row 1 "):
+            load_table(SORTED.assign(c=cells), "kind")
+
+
+def test_categories_can_be_asked_for(load_column):
+    table = load_column(["007", "12", "7"] * 2, categories=["X"])
+    assert table.features["x"].tolist() == ["007", "12", "7"] * 2
+    table = load_table(SORTED.assign(shop=[7, 12, None] * 20), "kind", categories=["shop"])
+    assert table.features["shop"].dropna().unique().tolist() == ["7", "12"]
+
+
+@pytest.mark.parametrize(
     "dates",
     [
         ["2024-01-31", "2024-02-01"],
@@ -102,7 +143,8 @@ def test_a_kept_date_is_not_guessed(load_column):
         ("n", np.arange(60), "a row number"),
         ("n", np.r_[:40, :20], "a row number"),
         ("n", RNG.permutation(60), "a row number"),
-        ("n", np.arange(60) ** 2, "follow the order of the rows"),
+        ("n", np.sort(RNG.choice(120, 60, replace=False)), "a row number or a key"),
+        ("Unnamed: 0", RNG.choice(10**6, 60), "a saved index"),
         ("patientId", np.arange(60) // 2, "an id that repeats"),
         ("column_1", RNG.integers(10**5, 10**7, 60), "an id"),
         ("who", [f"bird {n}" for n in range(60)], "different in every row"),
@@ -121,11 +163,15 @@ def test_columns_with_nothing_to_learn_are_left_out_unless_kept(name, values, re
     ("name", "values"),
     [
         ("price", RNG.integers(10**5, 10**7, 60)),
-        ("year", 2000 + np.arange(60) // 10),
+        ("year", 2000 + np.arange(60) // 12),
         ("hour", np.arange(60) % 24),
         ("shop_id", np.arange(60) % 4),
         ("acid", RNG.normal(size=60)),
         ("ticked", ["x", None] * 30),
+        ("ticked", [1, None] * 30),
+        ("id_30_score", RNG.integers(10**5, size=60)),
+        ("sensor_id", RNG.normal(size=60)),
+        ("index", RNG.normal(size=60)),
     ],
 )
 def test_features_that_resemble_ids_stay(name, values):
@@ -135,15 +181,20 @@ def test_features_that_resemble_ids_stay(name, values):
 @pytest.mark.parametrize(
     ("labels", "classes"),
     [
-        (["10", "2.0"], (2, 10)),
-        ([1.0, 0.5], (0.5, 1)),
+        (["10", "2"], (2, 10)),
+        (["2.0", "1.0"], (1.0, 2.0)),
+        ([2.0, 1.0], (1, 2)),
+        (["7.10", "7.1"], ("7.1", "7.10")),
+        (["1", "01"], ("01", "1")),
+        (["None", "Mild"], ("Mild", "None")),
+        ([1.0, 0.5], (0.5, 1.0)),
         (["TRUE", "false"], (False, True)),
         ([True, False], (False, True)),
         (["none", "-"], ("-", "none")),
     ],
 )
 def test_classes_are_the_users_own_labels(labels, classes):
-    table = load_table(SORTED.assign(kind=labels * 30), "kind")
+    table = load_table(SORTED.assign(kind=labels * 30).astype({"x": str}), "kind")
     assert repr(table.classes) == repr(classes)
     assert table.labels[:2].tolist() == [1, 0]
 
@@ -161,12 +212,23 @@ def test_classes_are_the_users_own_labels(labels, classes):
         ({}, {"drop": ["y"]}, "--drop 'y' is not a column"),
         ({}, {"drop": ["x"], "keep": ["X"]}, "--keep and --drop both name 'x'"),
         ({}, {"group": "kind"}, "--target and --group"),
+        ({}, {"drop": ["x"], "categories": ["x"]}, "--categories and --drop"),
+        ({"kind": ["EU", "AS"] * 28 + ["NA"] * 4}, {}, "'NA' in 4 rows.*--keep 'kind'"),
+        ({"kind": ["yes", "no", "N/A"] * 20}, {}, "a class or a gap"),
         ({}, {"decimal": ";"}, "--decimal must be"),
     ],
 )
 def test_tables_that_cannot_be_learnt_from_are_refused(columns, options, message):
     with pytest.raises(InputError, match=message):
         load_table(SORTED.assign(**columns), "kind", **options)
+
+
+def test_na_is_a_class_when_kept_or_declared_and_a_gap_when_rare():
+    frame = SORTED.assign(kind=["EU", "NA", "AS"] * 20)
+    assert load_table(frame, "kind", keep=["kind"]).classes == ("AS", "EU", "NA")
+    assert load_table(frame.astype({"kind": "category"}), "kind").classes == ("AS", "EU", "NA")
+    few = SORTED.assign(kind=["male", "female"] * 28 + ["NA"] * 4)
+    assert load_table(few, "kind").classes == ("female", "male")
 
 
 def test_a_dash_among_numbered_classes_is_a_gap():

@@ -24,6 +24,7 @@ RESAVED = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "bom and quotes": "\ufeff" + re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN),
+    "single quotes": re.sub(r"[^,\n]+", r"'\g<0>'", CLEAN),
     "semicolons": SEMICOLONS,
     "decimal commas": SEMICOLONS.replace(".", ","),
     "thousands points": SEMICOLONS.replace(".", ",").replace("1200", "1.200"),
@@ -135,6 +136,10 @@ def test_bad_files_are_refused_with_the_cause(load, text, target, message):
     [
         ("absent.csv", None, "No such file"),
         ("book.xlsx", b"PK\x03\x04" + bytes(range(256)), "Save it as CSV"),
+        ("book.xls", bytes(range(256)), "Save it as CSV"),
+        ("cut.csv.gz", b"\x1f\x8b\x08", "cannot be read"),
+        ("cut.zip", b"PK", "cannot be read"),
+        ("bad.arff", b"@relation r\n@attribute kind {a}\n@data\nb\n", "ARFF.* b "),
         ("cut.parquet", b"PAR1", "cannot be read as Parquet"),
     ],
 )

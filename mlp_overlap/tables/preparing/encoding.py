@@ -1,83 +1,73 @@
-"""Features as a dense array of floats, by rules learnt from the training rows alone.
+"""Learning an encoder from the training rows alone."""
 
-Only stock scikit-learn classes are used, so a saved encoder loads without this package.
-"""
+import math
 
+import numpy as np
 import pandas as pd
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder
 
-from mlp_overlap._core.arrays import IntArray
+from mlp_overlap._core.arrays import FloatArray, IntArray
+from mlp_overlap.tables.cells import Categories, Encoder, Notation, Numbers
+from mlp_overlap.tables.limits import MAX_KEPT_CATEGORIES
 from mlp_overlap.tables.spelling import fold_name
 from mlp_overlap.tables.table import Table
 
-_MIN_CATEGORY_ROWS = 3
-_MAX_CATEGORIES = 32  # The pool of rare ones included.
+_MIN_ROWS = 3  # For a category, or the gaps among numbers, to get an input.
+_SMALL_TABLE = 20_000
+_NORMAL_SPREAD = 1.28  # 80% of a normal distribution lies within this many deviations.
 
 
-def fit_encoder(table: Table, rows: IntArray) -> ColumnTransformer:
-    """Learn from `rows` how to fill the gaps in numbers and to one-hot encode categories.
+def fit_encoder(table: Table, rows: IntArray) -> Encoder:
+    """Learn from `rows` how to scale numbers and which categories get an input.
 
-    Numbers are not scaled. An unseen category joins the rare ones, or is all zeros if there
-    were none. The output does not depend on the order of the table's columns.
+    The inputs do not depend on the order of the table's rows or columns.
     """
-    numbers = sorted(table.numbers, key=fold_name)
-    categories = sorted(table.categories, key=fold_name)
-    pooled = [name for name in categories if name not in table.unpooled]
-    unpooled = [name for name in categories if name in table.unpooled]
-    steps = [
-        ("numbers", SimpleImputer(strategy="median", keep_empty_features=True), numbers),
-        ("pooled", _one_hot(_MIN_CATEGORY_ROWS, _MAX_CATEGORIES), pooled),
-        ("unpooled", _one_hot(None, None), unpooled),
+    numbers = [
+        _fit_numbers(name, table.features[name].to_numpy()[rows], table.notations[name])
+        for name in sorted(table.numbers, key=fold_name)
     ]
-    encoder = ColumnTransformer([step for step in steps if step[2]], sparse_threshold=0)
-    return encoder.fit(table.features.iloc[rows])
-
-
-def forget_rare_categories(encoder: ColumnTransformer) -> dict[str, list[str]]:
-    """Blank the pooled values, which may name people, and return each column's remaining ones.
-
-    The encoder's output stays the same, since what it has not seen joins the pool.
-    """
-    known = {}
-    for step, pipeline, names in encoder.transformers_:
-        if step not in {"pooled", "unpooled"}:
-            continue
-        one_hot = pipeline[-1]
-        for at, (name, values) in enumerate(zip(names, one_hot.categories_, strict=True)):
-            pool = one_hot.infrequent_categories_[at] if step == "pooled" else None
-            rare = pd.Index(values).isin([] if pool is None else pool)
-            known[name] = [value for value in values[~rare] if value]
-            values[rare] = [f"\0{position}" for position in range(rare.sum())]
-    return known
+    categories = [
+        _fit_categories(table, table.features[name].iloc[rows])
+        for name in sorted(table.categories, key=fold_name)
+    ]
+    return Encoder(numbers, categories)
 
 
 def encoded_width(table: Table) -> int:
-    """Return the most columns that an encoder fitted on any of the table's rows can give."""
-    width = len(table.numbers)
-    for name in table.categories:
-        counts = table.features[name].value_counts(dropna=False)
-        if name in table.unpooled:
-            width += len(counts)
-        else:
-            common = int((counts >= _MIN_CATEGORY_ROWS).sum())
-            width += min(len(counts), common + 1, _MAX_CATEGORIES)
-    return width
+    """Return the most inputs that an encoder fitted on any of the table's rows can give."""
+    flags = sum(int(table.features[name].isna().sum() >= _MIN_ROWS) for name in table.numbers)
+    one_hot = sum(_fit_categories(table, table.features[name]).width for name in table.categories)
+    return len(table.numbers) + flags + one_hot
 
 
-def _one_hot(min_rows: int | None, max_categories: int | None) -> Pipeline:
-    # A gap becomes the category "", which no cell can be. Asking for pd.NA also matches None
-    # and NaN, and a served model meets all three.
-    return make_pipeline(
-        SimpleImputer(
-            missing_values=pd.NA, strategy="constant", fill_value="", keep_empty_features=True
-        ),
-        OneHotEncoder(
-            handle_unknown="infrequent_if_exist",
-            min_frequency=min_rows,
-            max_categories=max_categories,
-            sparse_output=False,
-        ),
-    )
+def _fit_numbers(name: str, values: FloatArray, notation: Notation) -> Numbers:
+    present = values[~np.isnan(values)]
+    flags_gaps = len(values) - len(present) >= _MIN_ROWS
+    if not len(present):
+        return Numbers(name, notation, 0.0, 1.0, 0.0, 0.0, flags_gaps)
+    median = float(np.median(present))
+    scale = float(f"{_spread(present, median):.3g}")
+    # All is rounded to about a hundredth of the scale, so that the model holds nobody's value.
+    centre = round(median, 2 - math.floor(math.log10(scale)))
+    low, high = (round(float(end - centre) / scale, 2) for end in (present.min(), present.max()))
+    return Numbers(name, notation, centre, scale, low, high, flags_gaps)
+
+
+def _spread(values: FloatArray, median: float) -> float:
+    """Estimate a standard deviation that neither wild values nor a mass of zeros can upset."""
+    distances = np.abs(values[values != median] - median)
+    if not len(distances):
+        return 1.0
+    middle, far = np.quantile(distances, [0.5, 0.8], method="lower")
+    return float(min(far / _NORMAL_SPREAD, 10 * middle))
+
+
+def _fit_categories(table: Table, cells: pd.Series) -> Categories:
+    """Know the commonest categories, in that order. Pool rare ones, which may name people."""
+    name = str(cells.name)
+    counts = cells.fillna("").value_counts().sort_index()
+    counts = counts.sort_values(ascending=False, kind="stable")
+    if name in table.unpooled:
+        return Categories(name, counts.index.tolist(), pooled=False)
+    most = 100 if len(table.labels) <= _SMALL_TABLE else 31
+    known = counts[counts >= _MIN_ROWS].head(MAX_KEPT_CATEGORIES if name in table.asked else most)
+    return Categories(name, known.index.tolist(), pooled=len(known) < len(counts))

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from mlp_overlap._core.arrays import IntArray
 from mlp_overlap._core.errors import InputError
 from mlp_overlap._core.samples import Replicate, Rows, Sizes
+from mlp_overlap.tables.cells import Encoder
 from mlp_overlap.tables.limits import MAX_ENCODED_VALUES
 from mlp_overlap.tables.preparing.encoding import encoded_width, fit_encoder
 from mlp_overlap.tables.preparing.splits import Split, split_rows
@@ -22,8 +22,8 @@ class TableSplits:
     table: Table
     seed: int
     replicates: int
-    _encoders: dict[int, Any] = field(default_factory=dict, repr=False)
-    scaled = False
+    _encoders: dict[int, Encoder] = field(default_factory=dict, repr=False)
+    scaled = True
 
     def __post_init__(self) -> None:
         if (values := len(self.table.labels) * self.n_features) > MAX_ENCODED_VALUES:
@@ -42,7 +42,7 @@ class TableSplits:
 
     @property
     def ragged(self) -> bool:
-        return self.table.groups is not None
+        return bool((self._counts != self._counts[0]).any())
 
     @cached_property
     def sizes(self) -> Sizes:
@@ -57,7 +57,7 @@ class TableSplits:
     def split(self, index: int) -> Split:
         return split_rows(self.table, self.seed, index)
 
-    def encoder(self, index: int) -> Any:
+    def encoder(self, index: int) -> Encoder:
         if index not in self._encoders:
             self._encoders[index] = fit_encoder(self.table, self.split(index).train)
         return self._encoders[index]
@@ -66,18 +66,15 @@ class TableSplits:
         split, encoder = self.split(index), self.encoder(index)
 
         def encoded(rows: IntArray) -> Rows:
-            x = encoder.transform(self.table.features.iloc[rows])
             # A split may lack some categories, but its networks have as many inputs as the others.
-            missing = self.n_features - x.shape[1]
-            return Rows(
-                np.pad(x, [(0, 0), (0, missing)]) if missing else x, self.table.labels[rows]
-            )
+            x = encoder.transform(self.table.features.iloc[rows], self.n_features)
+            return Rows(x, self.table.labels[rows])
 
         return Replicate(encoded(split.train), encoded(split.val), encoded(split.test))
 
     @cached_property
     def _counts(self) -> IntArray:
-        splits = map(self.split, range(self.replicates if self.ragged else 1))
+        splits = map(self.split, range(1 if self.table.groups is None else self.replicates))
         return np.array([(len(s.train), len(s.val), len(s.test)) for s in splits])
 
 
@@ -86,11 +83,7 @@ class WholeTable(TableSplits):
 
     @cached_property
     def n_features(self) -> int:
-        return int(self.encoder(0).transform(self.table.features[:1]).shape[1])
-
-    @property
-    def ragged(self) -> bool:
-        return False
+        return self.encoder(0).width
 
     def split(self, index: int) -> Split:
         rows = np.arange(len(self.table.labels))

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mlp_overlap.tables.spelling import GAPS, fold_name
+from mlp_overlap.tables.cells import GAPS
+from mlp_overlap.tables.spelling import fold_name
 
 Row = Sequence[str]
 

@@ -5,36 +5,28 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
-import pyarrow as pa
 
 from mlp_overlap._core.errors import InputError
+from mlp_overlap.tables.cells import (
+    GAPS_AMONG_NUMBERS,
+    GRAMMARS,
+    Notation,
+    parse_numbers,
+    plain_number,
+    respell,
+)
+from mlp_overlap.tables.limits import MIN_CLASS_SIZE
 from mlp_overlap.tables.messages import first_cell, quoted
-from mlp_overlap.tables.spelling import GAPS_AMONG_NUMBERS, respell
 
-
-def _grammar(decimal: str, thousands: str) -> str:
-    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands} '’][0-9]{{3}})+"
-    lakhs = rf"[1-9][0-9]?(?:[{thousands}][0-9]{{2}})+[{thousands}][0-9]{{3}}"
-    whole = f"[0-9]+|{grouped}" + (f"|{lakhs}" if thousands == "," else "")
-    digits = rf"(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
-    return rf"(?:[-+]?(?:(?:{digits})(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity)))"
-
-
-_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
-_THOUSANDS = {".": "[, '’]", ",": "[. '’]"}
-_NUMBER = f"(?:{'|'.join(_GRAMMARS.values())})"
+_NUMBER = f"(?:{'|'.join(GRAMMARS.values())})"
 _QUANTITY = (
     r"(?P<sign>[-+]?)(?P<before>[$€£¥₹]?) ?"
     r"(?P<number>[-+]?[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?) ?"
     r"(?P<after>(?:[A-Za-z%‰°µμ℃$€£¥₹][A-Za-z%°µμ/²³]{0,7})?)"
 )
-# Full-width characters, the true minus sign and the spaces that group thousands.
-_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "−\xa0\u2009\u202f", "-   "
-)
-_NEGATIVE = re.compile(r"^(?:\(([0-9][0-9.,]*)\)|([0-9][0-9.,]*)-)$")
 # Up to this many values such as "1st" and "2nd" are categories. More are measurements.
 _MOST_CODES = 20
+_FEW_STRAYS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,28 +43,21 @@ class Numerals:
 
     def values(self, usual_mark: str | None) -> pd.Series:
         """Return the numbers, reading them with `usual_mark` if either mark would fit."""
-        mark = self._mark(usual_mark)
-        if mark is None:
+        return parse_numbers(self.cells, self.notation(usual_mark))
+
+    def notation(self, usual_mark: str | None) -> Notation:
+        """Say how these cells and further ones are read."""
+        mark = next(iter(self.marks)) if len(self.marks) == 1 else usual_mark
+        if self.marks and mark is None:
             doubtful = self.cells[self.cells.str.contains("[.,]")]
             raise InputError(
                 f"Column {quoted(self.cells.name)} has {first_cell(doubtful)}, whose mark could be "
                 "for decimals or thousands. Give the decimal mark: --decimal . or --decimal ,"
             )
-        try:
-            if mark == ".":
-                return _floats(self.cells)
-        except pa.ArrowInvalid:
-            pass  # There are thousands marks to remove, which few columns need.
-        bare = self.cells.str.replace(_THOUSANDS[mark], "", regex=True)
-        return _floats(bare.str.replace(",", ".", regex=False))
-
-    def notation(self, usual_mark: str | None) -> dict[str, str]:
-        """Say how to read further cells of this column, for the served model."""
-        mark = (self._mark(usual_mark) if self.marks else usual_mark) or "."
-        return {"grammar": _GRAMMARS[mark], "thousands": _THOUSANDS[mark], "unit": self.unit}
-
-    def _mark(self, usual_mark: str | None) -> str | None:
-        return usual_mark if len(self.marks) > 1 else next(iter(self.marks), ".")
+        notation: Notation = {"mark": mark or ".", "unit": self.unit}
+        if mark == "," and len(self.marks) > 1 and not self.cells.str.contains(",").any():
+            notation["thousands_points"] = True
+        return notation
 
 
 def usual_mark(columns: Iterable[Numerals], separator: str | None) -> str | None:
@@ -93,7 +78,7 @@ def plain_numerals(cells: pd.Series) -> Numerals | None:
     # The first cells usually rule a mark out, which saves a pass over the column.
     marks = frozenset(
         mark
-        for mark, grammar in _GRAMMARS.items()
+        for mark, grammar in GRAMMARS.items()
         if cells.head(100).str.fullmatch(grammar).all() and cells.str.fullmatch(grammar).all()
     )
     if not marks:
@@ -111,25 +96,36 @@ def find_numerals(cells: pd.Series) -> Numerals | None:
         return numerals
     if 2 * cells.str.contains("[0-9０-９]").sum() < len(cells):
         return None
-    cells = respell(cells, _plainly)
+    cells = respell(cells, plain_number)
     if numerals := plain_numerals(cells):
         return numerals
 
     is_number = cells.str.fullmatch(_NUMBER)
     if is_number.all():
-        comma, point = (first_cell(cells[~cells.str.fullmatch(g)]) for g in _GRAMMARS.values())
+        comma, point = (first_cell(cells[~cells.str.fullmatch(g)]) for g in GRAMMARS.values())
         raise InputError(
             f"Column {quoted(cells.name)} mixes number formats: {point} and {comma}. "
             "Write all its numbers with one decimal mark."
         )
-    if is_number.mean() >= 0.5:
-        raise _impure(cells[~is_number], "numbers")
-    return _quantities(cells)
+    if is_number.mean() < 0.5:
+        return _quantities(cells)
+    if _are_names(cells, cells[~is_number]):
+        return None
+    raise _impure(cells[~is_number], "numbers")
 
 
-def _plainly(cell: str) -> str:
-    """Respell a number in ASCII, with a sign in front where accountants write (5) or 5-."""
-    return _NEGATIVE.sub(r"-\1\2", cell.translate(_TO_ASCII))
+def _are_names(cells: pd.Series, odd: pd.Series) -> bool:
+    """Tell categories such as 2, 3, 5more, and references such as 17, B/21, from measurements."""
+    if cells.nunique() <= _MOST_CODES:
+        return bool(odd.value_counts().max() >= MIN_CLASS_SIZE)
+    # A measurement's strays are few, or say the same thing: "pending", "<5", "12 kg".
+    references = odd[odd.str.contains("[0-9]") & ~odd.str.match("[<>~≤≥]")]
+    with_unit = references.str.extract("^[0-9.,]+ ?([^0-9]+)$", expand=False).value_counts()
+    return bool(
+        cells.drop(odd.index).str.isdecimal().all()
+        and references.nunique() >= max(_FEW_STRAYS, cells.nunique() / 20)
+        and not (with_unit > 0.9 * len(references)).any()
+    )
 
 
 def _quantities(cells: pd.Series) -> Numerals | None:
@@ -145,7 +141,7 @@ def _quantities(cells: pd.Series) -> Numerals | None:
         bare = respell(cells, lambda cell: pattern.sub(r"\g<sign>\g<number>", cell))
         numerals = plain_numerals(bare)
         return numerals and Numerals(numerals.cells, numerals.marks, unit)
-    if cells.nunique() <= _MOST_CODES and units.ne(unit).any():
+    if units.ne(unit).any() if cells.nunique() <= _MOST_CODES else units.nunique() > _FEW_STRAYS:
         return None
     raise _impure(odd, f"numbers in {unit}" if unit else "numbers")
 
@@ -154,10 +150,5 @@ def _impure(odd: pd.Series, holds: str) -> InputError:
     more = f" and {len(odd) - 1:,} more such" if len(odd) > 1 else ""
     return InputError(
         f"Column {quoted(odd.name)} holds {holds}, but also {first_cell(odd)}{more}. Correct or "
-        "empty such cells, leave the column out with --drop, or read it as categories with --keep."
+        "empty such cells, leave the column out with --drop, or give it to --categories."
     )
-
-
-def _floats(cells: pd.Series) -> pd.Series:
-    values = pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    return pd.Series(values, index=cells.index, name=cells.name)

@@ -5,23 +5,25 @@ import re
 import pandas as pd
 
 from mlp_overlap._core.errors import InputError
+from mlp_overlap.tables.cells import TEXT, fold
 from mlp_overlap.tables.messages import places
-from mlp_overlap.tables.reading.numerals import plain_numerals
+from mlp_overlap.tables.reading.classes import unlabelled
 from mlp_overlap.tables.reading.sheet import Sheet
-from mlp_overlap.tables.spelling import DASHES, TEXT, fold
 from mlp_overlap.tables.table import LeftOut
 
 _TOTAL = re.compile(r"((grand |sub ?)?totals?|sum|mean|average):?")
 _FOOT_ROWS = 5
 
 
-def example_rows(sheet: Sheet, group: str | None) -> tuple[pd.DataFrame, list[LeftOut]]:
+def example_rows(
+    sheet: Sheet, group: str | None, *, keep_target: bool
+) -> tuple[pd.DataFrame, list[LeftOut]]:
     """Return the cells of the rows that can be learnt from, and an account of the others."""
     cells = sheet.cells
     reasons = {
         "repeats the header": _repeated_headers(cells, sheet.target),
         "totals or a remark below the data": _foot(cells, sheet.target),
-        f"no value for {sheet.target}": _unlabelled(cells[sheet.target]),
+        f"no value for {sheet.target}": unlabelled(cells[sheet.target], keep=keep_target),
     }
     if group is not None:
         reasons[f"no value for {group}"] = cells.index[cells[group].isna()]
@@ -35,16 +37,6 @@ def example_rows(sheet: Sheet, group: str | None) -> tuple[pd.DataFrame, list[Le
     if len(unwanted) == len(cells):
         raise InputError(f"No rows are left to learn from. Left out {left_out[-1]}.")
     return (cells.drop(unwanted) if len(unwanted) else cells), left_out
-
-
-def _unlabelled(target: pd.Series) -> pd.Index:
-    """Find the gaps. A dash is one among numbers, but beside "+" it is a class."""
-    gaps = target.isna()
-    if target.dtype == TEXT and (dashes := target.isin(DASHES)).any():
-        others = target[~gaps & ~dashes]
-        if others.nunique() > 1 and plain_numerals(others):
-            gaps |= dashes
-    return target.index[gaps]
 
 
 def _repeated_headers(cells: pd.DataFrame, target: str) -> pd.Index:

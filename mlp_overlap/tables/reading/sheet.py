@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from mlp_overlap._core.errors import InputError
+from mlp_overlap.tables.cells import GAPS, distinct_names, tidy
 from mlp_overlap.tables.messages import listed, quoted
 from mlp_overlap.tables.spelling import fold_name
 from mlp_overlap.tables.table import LeftOut
@@ -16,7 +17,8 @@ class Sheet:
     """Cells under distinct names.
 
     The index is what messages point at. It counts from 1 and is named "line" or "row".
-    `separator` is None where the source was not a text file.
+    `separator` is None where the source was not a text file. A frame holds its `typed` columns as
+    something other than text, and knows its `renamed` ones by something other than these names.
     """
 
     cells: pd.DataFrame
@@ -24,18 +26,20 @@ class Sheet:
     separator: str | None = None
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
+    typed: frozenset[str] = frozenset()
+    renamed: frozenset[str] = frozenset()
+
+
+def text_cells(cells: pd.Series, *, as_written: bool) -> pd.Series:
+    """Tidy a column. The target is left `as_written`, because NA may be one of its classes."""
+    return tidy(cells, frozenset({""}) if as_written else GAPS)
 
 
 def name_columns(header: Sequence[str], target: str | int) -> tuple[list[str], str]:
     """Give every column a name of its own, and return the names with the target's."""
     given = [name.strip() or f"column_{n}" for n, name in enumerate(header, start=1)]
     target_name = find_column(given, target, "--target")
-    names: dict[str, None] = {}
-    for n, name in enumerate(given, start=1):
-        while name in names:
-            name = f"{name}_{n}"
-        names[name] = None
-    return list(names), target_name
+    return distinct_names(given), target_name
 
 
 def find_column(names: Sequence[str], wanted: str | int, option: str) -> str:

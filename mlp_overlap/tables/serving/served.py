@@ -1,101 +1,79 @@
 """A classifier of a table's raw columns, as an MLflow model.
 
-This file is copied into the model and runs wherever that is served, without mlp-overlap. It
-decides nothing about a column: `columns.json` says how each was written in the training file.
+This file is copied into the model and runs wherever that is served, without mlp-overlap. Cells
+are read by the model's own copy of `cells.py`, the module that read them in training.
 """
 
 import json
-import unicodedata
+import runpy
+import traceback
 from pathlib import Path
 from typing import Any
 
-import joblib
 import keras
 import numpy as np
 import pandas as pd
+from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel
+
+
+class BadRowsError(MlflowException, ValueError):
+    """MLflow's server passes on the messages of its own exceptions alone."""
 
 
 class TableClassifier(PythonModel):
     """Returns the `prediction` in the user's own labels, and each class's probability."""
 
     def load_context(self, context: Any) -> None:
-        self._encoder = joblib.load(context.artifacts["encoder"])
+        table = json.loads(Path(context.artifacts["table"]).read_bytes())
+        # Run and not imported, so that models with different copies can share a process.
+        cells = runpy.run_path(context.artifacts["cells"])
+        self._encoder = cells["Encoder"].from_dict(table["encoder"])
+        self._distinct_names = cells["distinct_names"]
         self._network = keras.saving.load_model(context.artifacts["network"])
-        self._columns = json.loads(Path(context.artifacts["columns"]).read_bytes())
+        self._classes, self._header = table["classes"], table["header"]
+        self._target = table["target"]
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        columns, classes = self._columns, self._columns["classes"]
-        rows = model_input.reset_index(drop=True)
-        frame = pd.DataFrame(
-            {name: self._numbers(rows[name]) for name in columns["numbers"]}
-            | {name: self._categories(rows[name]) for name in columns["categories"]}
-        )
-        x = self._encoder.transform(frame)
-        outputs = self._network.predict(x, batch_size=8192, verbose=0).astype(float)
+        try:
+            rows = self._named(model_input)
+            x = self._encoder.transform(rows)
+        except ValueError as error:
+            raise BadRowsError.invalid_parameter_value(str(error)) from None
+        outputs = np.empty((0, len(self._classes)))
+        if len(x):
+            outputs = self._network.predict(x, batch_size=8192, verbose=0).astype(float)
         outputs /= outputs.sum(axis=1, keepdims=True)
-        answers = {"prediction": [classes[best] for best in outputs.argmax(axis=1)]}
-        answers |= {f"probability_{name}": outputs[:, at] for at, name in enumerate(classes)}
-        return pd.DataFrame(answers, index=model_input.index)
+        labels = pd.Series(self._classes).to_numpy()[outputs.argmax(axis=1)]
+        if _asked_by_evaluator():
+            return labels
+        shares = {f"probability_{name}": outputs[:, at] for at, name in enumerate(self._classes)}
+        return pd.DataFrame({"prediction": labels, **shares}, index=rows.index)
 
-    def _numbers(self, cells: pd.Series) -> pd.Series:
-        """Take numbers as they are, and read text as the training file's was read."""
-        if pd.api.types.is_numeric_dtype(cells):
-            numbers, given = cells.astype(float), cells.notna()
+    def _named(self, given: Any) -> pd.DataFrame:
+        """Give columns their names in the table: by their own names, or an array's by place."""
+        one_row = isinstance(given, dict) and not any(map(np.ndim, given.values()))
+        rows = pd.DataFrame([given] if one_row else given)
+        if isinstance(given, np.ndarray | list) and isinstance(rows.columns, pd.RangeIndex):
+            names = [name for name in self._header if name != self._target]
+            if rows.shape[1] != len(names):
+                raise ValueError(f"Each row must have {len(names)} values, not {rows.shape[1]}.")
         else:
-            text = self._text(cells, self._columns["gaps_among_numbers"])
-            plain = text.str.lower().replace({"true": "1", "false": "0"})
-            was_number = cells.map(lambda cell: isinstance(cell, int | float))
-            numbers = _as_written(text.mask(was_number), self._columns["numbers"][cells.name])
-            numbers, given = numbers.fillna(_floats(plain)), text.notna()
-        if (unread := given & ~np.isfinite(numbers)).any():
-            raise ValueError(
-                f"{cells.name} must hold finite numbers, not {cells[unread].iloc[0]!r}."
-            )
-        return numbers
-
-    def _categories(self, cells: pd.Series) -> pd.Series:
-        """Take a value for the known category that differs from it only in spelling."""
-        known = self._columns["categories"][cells.name]
-        spellings = {_folded(value): value for value in known} | {value: value for value in known}
-        # A gap turns a column of whole numbers into floats: 7.0 is the category 7.
-        whole = cells.map(lambda v: str(int(v)) if isinstance(v, float) and v.is_integer() else v)
-        text = self._text(whole, [])
-        usual = {
-            v: spellings.get(v) or spellings.get(_folded(v), v) for v in text.dropna().unique()
-        }
-        return text.map(usual).astype(object)
-
-    def _text(self, cells: pd.Series, more_gaps: list[str]) -> pd.Series:
-        text = cells.astype("string").str.strip()
-        return text.mask(text.isin([*self._columns["gaps"], *more_gaps]))
+            levels = [name for name in rows.index.names if name is not None and name not in rows]
+            rows = rows.reset_index(levels).set_axis(rows.index) if levels else rows
+            names = self._distinct_names(rows.columns)
+        if missing := [c.name for c in self._encoder.columns if c.name not in names]:
+            raise ValueError(f"The rows lack the columns {missing}.")
+        return rows.set_axis(names, axis="columns")
 
 
-def _as_written(text: pd.Series, notation: dict[str, str]) -> pd.Series:
-    """Read the cells that are in the column's own notation. The others become NaN."""
-    if "day_zero" in notation:
-        own, iso = (
-            pd.to_datetime(text, format=layout, errors="coerce", utc=True)
-            for layout in (notation["layout"], "ISO8601")
-        )
-        dates = own.where(own.notna(), iso)
-        return (dates - pd.Timestamp(notation["day_zero"])) / pd.Timedelta(days=1)
-    if "grammar" not in notation:
-        return pd.Series(np.nan, index=text.index)
-    text = text.str.normalize("NFKC").str.replace("−", "-")
-    text = text.str.replace(unicodedata.normalize("NFKC", notation["unit"]), "").str.strip()
-    text = text.str.replace(r"^\((.*)\)$|^(.*)-$", r"-\1\2", regex=True)
-    fitting = text.where(text.str.fullmatch(notation["grammar"], na=False))
-    return _floats(fitting.str.replace(notation["thousands"], "", regex=True).str.replace(",", "."))
-
-
-def _floats(text: pd.Series) -> pd.Series:
-    return pd.to_numeric(text, errors="coerce").astype(float)
-
-
-def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+def _asked_by_evaluator() -> bool:
+    """MLflow's evaluator of classifiers takes bare labels alone, and has no way to ask for them."""
+    return any(
+        frame.f_globals.get("__name__") == "mlflow.models.evaluation.evaluators.classifier"
+        for frame, _ in traceback.walk_stack(None)
+    )
 
 
 set_model(TableClassifier())

@@ -2,11 +2,10 @@
 
 import json
 import tempfile
+from dataclasses import asdict
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
-import joblib
 import mlflow
 import pandas as pd
 from mlflow.models import ModelSignature
@@ -15,8 +14,7 @@ from mlflow.types.schema import AnyType
 
 from mlp_overlap.models.export import to_keras
 from mlp_overlap.models.network import Network
-from mlp_overlap.tables.preparing.encoding import forget_rare_categories
-from mlp_overlap.tables.spelling import GAPS, GAPS_AMONG_NUMBERS
+from mlp_overlap.tables.cells import Encoder, parsed
 from mlp_overlap.tables.table import Table
 from mlp_overlap.tracking.publish.models import requirements
 
@@ -24,51 +22,61 @@ _LABEL_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 
 
 def save_classifier(
-    table: Table, encoder: Any, network: Network, real_example: bool, path: Path
+    table: Table, encoder: Encoder, network: Network, real_example: bool, path: Path
 ) -> None:
-    known = forget_rare_categories(encoder)
-    columns = {
-        "numbers": {name: table.notations[name] for name in table.numbers},
-        "categories": known,
+    facts = {
+        "target": table.target,
         "classes": table.classes,
-        "gaps": sorted(GAPS),
-        "gaps_among_numbers": sorted(GAPS_AMONG_NUMBERS),
+        "header": table.header,
+        "encoder": asdict(encoder),
     }
-    example = table.features.head() if real_example else _invented_row(table, known)
+    example = table.features.head() if real_example else _invented_row(encoder)[[*table.features]]
+    package = resources.files("mlp_overlap.tables")
     with tempfile.TemporaryDirectory() as folder:
-        names = {"encoder": "encoder.joblib", "network": "network.keras", "columns": "columns.json"}
-        files = {key: Path(folder, name) for key, name in names.items()}
-        joblib.dump(encoder, files["encoder"])
+        files = {"network": Path(folder, "network.keras"), "table": Path(folder, "table.json")}
         to_keras(network).save(files["network"])
-        files["columns"].write_text(json.dumps(columns))
+        files["table"].write_text(json.dumps(facts, indent=1))
         mlflow.pyfunc.save_model(
             str(path),
-            python_model=str(resources.files("mlp_overlap.tables.serving") / "served.py"),
-            artifacts={key: str(file) for key, file in files.items()},
+            python_model=str(package / "serving" / "served.py"),
+            artifacts={k: str(v) for k, v in {**files, "cells": package / "cells.py"}.items()},
             signature=_signature(table),
             # MLflow compares the names with a range, which pandas 3.0 refuses for its own strings.
             input_example=example.set_axis(example.columns.astype(object), axis="columns"),
-            pip_requirements=requirements("pandas", "pyarrow", "scikit-learn"),
+            pip_requirements=requirements("pandas", "pyarrow"),
         )
 
 
 def _signature(table: Table) -> ModelSignature:
-    # MLflow would refuse whole numbers in a column of doubles, and `?` for a gap among them.
-    inputs = [ColSpec(AnyType(), name) for name in table.features]
+    inputs = [ColSpec("string" if _is_text(table, n) else AnyType(), n) for n in table.features]
     outputs = [ColSpec("double", f"probability_{label}") for label in table.classes]
     prediction = ColSpec(_LABEL_TYPES[type(table.classes[0])], "prediction")
-    return ModelSignature(Schema([*inputs]), Schema([prediction, *outputs]))
-
-
-def _invented_row(table: Table, known: dict[str, list[str]]) -> pd.DataFrame:
-    """An example made of rounded means and common categories, which is nobody's row."""
-    return pd.DataFrame(
-        {
-            name: [
-                float(f"{cells.mean():.3g}")
-                if name in table.numbers
-                else max(known[name], default="")
-            ]
-            for name, cells in table.features.items()
-        }
+    # Named inputs would make MLflow refuse an array, or a frame whose column 0 is our "0".
+    return ModelSignature(
+        None if table.renamed else Schema([*inputs]), Schema([prediction, *outputs])
     )
+
+
+def _is_text(table: Table, name: str) -> bool:
+    """Say whether a column can be typed `string`, and MLflow still take the table's own rows.
+
+    It refuses what pandas holds as anything else: categoricals, codes that look like numbers, and
+    a lone gap. Numbers are never typed, as it refuses whole ones for doubles, and `?` for a gap.
+    """
+    if name in table.numbers:
+        return False
+    cells = table.features[name]
+    lookalikes = [v for v in map(parsed, cells.dropna().unique().tolist()) if v is not None]
+    if len(set(lookalikes)) < len(lookalikes):
+        return True  # Only as text does 3.10 stay apart from 3.1 in a text/csv request.
+    return not (lookalikes or cells.hasnans or name in table.typed)
+
+
+def _invented_row(encoder: Encoder) -> pd.DataFrame:
+    """An example made of rounded medians and the commonest categories, which is nobody's row."""
+    numbers = {
+        c.name: [round(c.centre, 0) if "thousands_points" in c.notation else c.centre]
+        for c in encoder.numbers
+    }
+    categories = {c.name: [next(filter(None, c.known), "")] for c in encoder.categories}
+    return pd.DataFrame(numbers | categories)
