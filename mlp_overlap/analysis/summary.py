@@ -37,8 +37,8 @@ def headline(analysis: Analysis) -> str:
     several = len(analysis.settings) > 1
     return (
         f"After {plan.epochs:,} epochs, a hidden layer of {width} units behaved like "
-        f"{_span(largest['effective_units_60'], '.1f')} independent ones. Stopped early, it could "
-        f"be shrunk to {_span(means['hidden_units_kept'], '.1f')} units, which changed its error "
+        f"{_span(largest['effective_units_60'], '.1f')} independent ones. Stopped early and "
+        f"shrunk, it kept {_span(means['hidden_units_kept'], '.1f')} units, and its error changed "
         f"by {_span(100 * means['cost'], '+.2f')} percentage points. Each number is a mean of "
         f"{plan.replicates} networks{', and the ranges cover the settings' if several else ''}."
     )

@@ -50,6 +50,14 @@ def test_a_figure_is_saved_as_svg_with_its_key(page):
     assert len(picture.findall(".//*[@class='scatterlayer mlayer']//*[@class='point']")) == 3
 
 
+def test_a_figure_in_three_axes_is_saved_too(page):
+    page.set_content(report(Row([SOLID], {"size": ("line", "#d55e00")})))
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download as SVG").click()
+    picture = ElementTree.parse(download.value.path())
+    assert picture.find(".//{*}image") is not None  # Plotly draws a scene as pixels.
+
+
 def test_a_frame_that_forbids_downloads_is_explained(page):
     inner = html.escape(report(FLAT))
     page.set_content(f'<iframe sandbox="allow-scripts" height="600" srcdoc="{inner}"></iframe>')

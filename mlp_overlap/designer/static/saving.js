@@ -22,7 +22,7 @@ export function connectSaving(history, refresh) {
       adopt(await post("save", { draft, base, prefer }), draft);
     } catch (error) {
       byId("status").textContent = "Not saved";
-      if (error.kind !== "gone") say("error", `Not saved. ${error.message}`);
+      say("error", error.kind === "gone" ? "" : `Not saved. ${error.message}`); // `refresh` tells of that.
       const choice = error.kind === "conflict" && (await askWhose(error.message));
       if (choice) return save(choice);
     }
