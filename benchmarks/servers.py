@@ -14,7 +14,7 @@ from tests.integration.servers import MlflowServer, proxy
 
 def latency(folder):
     def sweep_with(delay):
-        with proxy(server.url, lambda path: time.sleep(delay)) as url:
+        with proxy(server.url, lambda *_: time.sleep(delay)) as url:
             return min(command("sweep", env={"MLFLOW_TRACKING_URI": url}).seconds for _ in range(2))
 
     with MlflowServer(folder) as server:

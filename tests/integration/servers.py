@@ -93,15 +93,17 @@ def postgres():
 def proxy(target, meddle):
     """Yield the URL of a proxy for `target`.
 
-    `meddle(path)` returns a status to answer with, "drop" to lose the reply, or None to pass.
+    `meddle(path, body)` returns a status or (status, content) to answer with, "drop" to lose the
+    reply, "cut" to hang up at once, or None to pass.
     """
 
     class Handler(BaseHTTPRequestHandler):
         def relay(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            fate = meddle(self.path)
-            status, content = fate, b"busy"
-            if not isinstance(fate, int):
+            if (fate := meddle(self.path, body)) == "cut":
+                return
+            status, content = fate if isinstance(fate, tuple) else (fate, b"busy")
+            if not isinstance(status, int):
                 headers = {"Content-Type": self.headers.get("Content-Type", "")}
                 reply = requests.request(
                     self.command, target + self.path, data=body, headers=headers

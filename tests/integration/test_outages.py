@@ -6,10 +6,11 @@ import mlflow
 import pytest
 
 from mlp_overlap import sweep
+from mlp_overlap._core.errors import UnfinishedError
 from tests.integration import kills
 from tests.integration.servers import proxy, wait_for
 from tests.integration.test_processes import two_sweeps_at_once
-from tests.studies import TINY, assert_whole, python, runs_of
+from tests.studies import TINY, artifact, assert_whole, python, runs_of
 
 pytestmark = pytest.mark.servers
 
@@ -52,7 +53,7 @@ def test_refused_requests_and_lost_replies_duplicate_nothing(server, monkeypatch
     mlflow.create_experiment("flaky")
     with (
         proxy(
-            server.url, lambda path: next(creations if path.endswith("runs/create") else others)
+            server.url, lambda path, _: next(creations if path.endswith("runs/create") else others)
         ) as url,
         monkeypatch.context() as patch,
     ):
@@ -60,6 +61,25 @@ def test_refused_requests_and_lost_replies_duplicate_nothing(server, monkeypatch
         result = sweep(**TINY, experiment_name="flaky")
     assert_whole(result.run_id, curves=4, checkpoints=4)
     assert len(mlflow.search_runs(experiment_names=["flaky"])) == 1 + 4 + 3
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"), [((413, b"<html>Too Large</html>"), "too large"), ("cut", "aborted")]
+)
+def test_behind_a_limit_on_uploads_all_else_arrives(server, reply, cause, monkeypatch):
+    monkeypatch.setenv("MLP_OVERLAP_PATIENCE", "1")
+    limit = 2**20
+    with proxy(server.url, lambda _, body: reply if len(body) > limit else None) as url:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", url)
+        with pytest.raises(UnfinishedError, match=f"Not sent: .*report.html.*{cause}") as caught:
+            sweep(**TINY)
+        run_id = caught.value.result.run_id
+        assert_whole(run_id, curves=4, checkpoints=4)
+        assert "mlp_overlap.verdict" in mlflow.get_run(run_id).data.tags
+        limit = 2**30
+        sweep(resume=run_id)
+        assert artifact(run_id, "report.html").stat().st_size > 2**20
+        assert_whole(run_id, curves=4, checkpoints=4)
 
 
 def test_two_sweeps_share_a_server(server, tmp_path):

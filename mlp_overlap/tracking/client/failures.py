@@ -94,7 +94,8 @@ def _response_of(error: BaseException) -> requests.Response | None:
         return error.response
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     values = frames[-1].f_locals.values() if frames and isinstance(error, MlflowException) else ()
-    return next((value for value in values if isinstance(value, requests.Response)), None)
+    replies = (value for value in values if isinstance(value, requests.Response))
+    return next((reply for reply in replies if not reply.ok or "JSON" in str(error)), None)
 
 
 def _said(error: BaseException, words: re.Pattern[str]) -> str | None:

@@ -14,7 +14,7 @@ from mlp_overlap._core.credentials import redact
 
 _LOCAL_UI = "http://127.0.0.1:5000"
 # A database or a folder, which has no UI until `mlflow ui` serves it. `C:` starts a folder too.
-_UNSERVED = re.compile(r"(?i)(sqlite|postgresql|mysql|mssql|file)\b|[a-z]:|[^:]*$")
+_UNSERVED = re.compile(r"(?i)(sqlite|postgresql|mysql|mssql|file)\b|[a-z]:|(?!databricks$)[^:]*$")
 
 
 @dataclass(frozen=True)
