@@ -9,7 +9,7 @@ dependencies:
       - keras>=3.13,<4
       - tensorflow>=2.20,<3
       - optuna>=4.2,<6
-      - numpy>=1.26.4,<2.6
+      - numpy>=2.2,<2.6
       - scipy>=1.13
       - pandas>=2.2.3
       - pyarrow>=17
@@ -24,7 +24,7 @@ dependencies:
       - jinja2>=3.1.4
       - flask>=3.0
       - werkzeug>=3.0
-      - requests>=2.32.2
+      - requests>=2.33
       - sqlalchemy>=2.0.30
       - filelock>=3.15
       - platformdirs>=4.2

@@ -32,11 +32,13 @@ def monitor_overhead(problem, n_samples, epochs):
                 lambda: model.fit(sample.x, sample.y, epochs=epochs, callbacks=callbacks, verbose=0)
             )
 
-    plain, monitored = np.min([(fit(False), fit(True)) for _ in range(5)], axis=0)
+    # Pairs in alternating order, because a machine's speed drifts by more than the monitor adds.
+    fit(True)
+    pairs = [{m: fit(m) for m in (turn % 2 == 0, turn % 2 == 1)} for turn in range(10)]
     row(
         f"{problem.name}, {n_samples:,} samples, {epochs} epochs",
-        f"{plain:.2f} s",
-        f"{monitored / plain - 1:+.1%}",
+        f"{median(pair[False] for pair in pairs):.2f} s",
+        f"{median(pair[True] / pair[False] for pair in pairs) - 1:+.1%}",
     )
 
 
