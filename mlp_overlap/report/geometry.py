@@ -69,6 +69,9 @@ class View:
 
     @cached_property
     def bayes(self) -> Boundary:
+        """It is empty for a problem that is known only from stored rows."""
+        if not self.problem.has_density:
+            return self._boundary(np.zeros((2, len(self._inputs))))
         posterior = self.problem.posterior(self._inputs).T
         return self._boundary(np.log(posterior + np.finfo(float).tiny))
 

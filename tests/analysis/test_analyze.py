@@ -57,7 +57,7 @@ def test_the_runs_hold_the_tables_values_and_no_key_for_a_unit(result, client):
 
 def test_the_description_opens_with_the_report_and_explains_its_numbers(result, client):
     link, headline, *rest = client.get_run(result.run_id).data.tags[DESCRIPTION].split("\n\n")
-    assert f"/runs/{result.run_id}/artifacts/report.html" in link
+    assert f"/runs/{result.run_id}/artifacts/report.html?workflowType=machine_learning" in link
     sizes = result.curves.query("epoch == 60 and hidden_units == 15")["effective_units_60"]
     assert f"15 units behaved like {sizes.min():.1f} to {sizes.max():.1f} independent" in headline
     assert "1/60 of the strongest" in rest[-1]

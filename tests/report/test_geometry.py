@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mlp_overlap.problems import GridProblem, NoisyProblem, WaveformProblem
+from mlp_overlap.problems.recorded import RecordedProblem
 from mlp_overlap.report.geometry import View, boundary_of
 
 
@@ -35,6 +36,12 @@ def test_the_bayes_boundary_between_two_cells_is_their_border(problem):
     vertices = view_of(problem).bayes.vertices
     assert len(vertices) > 10
     assert vertices[:, 0] == pytest.approx(0.5)
+
+
+def test_a_problem_without_its_code_has_no_bayes_boundary():
+    recorded = RecordedProblem("mine", 2, [0.5, 0.5], 0.1, 0.0, 0.3)
+    view = View.of(recorded, GridProblem([[0], [1]], 0.2).sample(50, seed=0))
+    assert view.bayes.path().size == 0
 
 
 def test_a_projected_boundary_lies_where_two_classes_tie():
