@@ -8,7 +8,7 @@ import numpy as np
 from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap.analysis import hidden
 from mlp_overlap.analysis.decomposition import Decomposition, decompose
-from mlp_overlap.analysis.eligibility import as_perceptron
+from mlp_overlap.analysis.eligibility import as_perceptron, plain_weights
 from mlp_overlap.analysis.tables import snapshots
 from mlp_overlap.engine.callbacks import Collector
 from mlp_overlap.engine.inputs import Inputs
@@ -25,6 +25,7 @@ class Inspect(Collector):
 
     def __init__(self, task: Task, inputs: Inputs) -> None:
         super().__init__(task, inputs)
+        self._architecture = task.architecture
         self._shape = as_perceptron(task.architecture)
         self._bounds = hidden.BOUNDS.get(self._shape.activation)
         self._snapshots = snapshots(task.checkpoints)
@@ -35,7 +36,7 @@ class Inspect(Collector):
         described, outputs = defaultdict(list), []
         for flat, x, finite in zip(weights, self._tests, alive, strict=True):
             # A diverged member keeps its place in the arrays, as a layer of zeros.
-            member = flat if finite else np.zeros_like(flat)
+            member = plain_weights(self._architecture, flat if finite else np.zeros_like(flat))
             activations = shape.activations(member, x)
             for name, values in self._describe(activations, int(logs["epoch"])).items():
                 described[name].append(values)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mlp_overlap._core.arrays import FloatArray
-from mlp_overlap.analysis.eligibility import as_perceptron
+from mlp_overlap.analysis.eligibility import as_perceptron, plain_network
 from mlp_overlap.analysis.subsets import NestedFits
 from mlp_overlap.models.network import Network
 
@@ -23,6 +23,7 @@ def shrink(network: Network, x: FloatArray) -> Network:
     Units are taken from the last hidden layer. `x` holds the raw training and validation inputs.
     Labels play no part. The network itself comes back if it has no unit to spare, or has diverged.
     """
+    network = plain_network(network)
     if network.architecture.hidden_units < 2 or not network.is_finite:
         return network
     shrinker = Shrinker(network, x)
@@ -39,7 +40,7 @@ def drift(outputs: FloatArray, original: FloatArray) -> float:
 
 
 class Shrinker:
-    """A finite network with any number of its hidden units, and its output layer refitted.
+    """A finite perceptron with any number of its hidden units, and its output layer refitted.
 
     The output layer is fitted to the whole network's logits. A row counts by how far its outputs
     would move with them, so the effort goes to the class boundaries.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap._core.samples import Replicate
+from mlp_overlap.analysis.eligibility import plain_network
 from mlp_overlap.analysis.shrinking import Shrinker
 from mlp_overlap.engine.task import Curve
 from mlp_overlap.measures.scores import Scorer, one_hot, winners
@@ -48,10 +49,10 @@ def shrinking_metrics(table: pd.DataFrame) -> dict[str, float]:
 
 
 def _rows(curve: Curve, replicate: int, sizes: Collection[int]) -> Iterator[dict[str, Any]]:
-    task, network = curve.task, curve.best_network(replicate)
+    task, network = curve.task, plain_network(curve.best_network(replicate))
     if not network.is_finite:
         return
-    sample, width = task.setting.source.replicate(replicate), task.candidate.hidden_units
+    sample, width = task.setting.source.replicate(replicate), network.architecture.hidden_units
     networks, fewest = {width: network}, width
     if width > 1:
         shrinker = Shrinker(network, seen_inputs(sample))

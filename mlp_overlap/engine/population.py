@@ -9,8 +9,8 @@ import numpy as np
 
 from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap._core.samples import Sizes
+from mlp_overlap.engine.descent import Descent
 from mlp_overlap.engine.inputs import Inputs, tiles_of
-from mlp_overlap.engine.optimizers import Descent
 from mlp_overlap.engine.patience import Patience
 from mlp_overlap.engine.task import Task
 from mlp_overlap.models.architecture import Architecture, State

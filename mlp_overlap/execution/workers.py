@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -25,6 +26,7 @@ Submit = Callable[[Task, Listener], Future[Arrays]]
 MAX_WORKERS = 256
 _MAX_THREADS = 8  # Past this, the share of the work that holds Python's lock leaves no gain.
 _CONNECT_SECONDS = 10
+_ONE_THREAD = {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
 
 _one_blas_thread = shared(lambda: threadpool_limits(1, "blas"))
 
@@ -73,8 +75,11 @@ def _on_dask(workers: int | None, scheduler: str | None) -> Iterator[Submit]:
         raise InputError('workers and scheduler need Dask: pip install ".[dask]".') from None
 
     with ExitStack() as stack:
-        address: Any = scheduler or stack.enter_context(
-            distributed.LocalCluster(
+        address: Any = scheduler
+        if not scheduler:
+            stack.enter_context(_spawning())
+            settings = backend.PROCESS_SETTINGS | _ONE_THREAD
+            cluster = distributed.LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,
                 host="127.0.0.1",
@@ -82,9 +87,9 @@ def _on_dask(workers: int | None, scheduler: str | None) -> Iterator[Submit]:
                 scheduler_kwargs={"dashboard": False},
                 memory_limit=0,
                 silence_logs=logging.CRITICAL,
-                env={"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"},
+                env={name: os.environ.get(name, value) for name, value in settings.items()},
             )
-        )
+            address = stack.enter_context(cluster)
         try:
             client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError):
@@ -103,6 +108,21 @@ def _on_dask(workers: int | None, scheduler: str | None) -> Iterator[Submit]:
             return future
 
         yield submit
+
+
+@shared
+@contextmanager
+def _spawning() -> Iterator[None]:
+    """Take back the variables that Dask sets in this process for its workers to inherit."""
+    import dask
+
+    names = {*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED"}
+    unset = names - os.environ.keys()
+    try:
+        yield
+    finally:
+        for name in unset:
+            os.environ.pop(name, None)
 
 
 def _train(task: Task, source: Source) -> Arrays:

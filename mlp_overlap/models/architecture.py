@@ -57,12 +57,11 @@ class Architecture(Protocol):
         """Whether XLA can compile it."""
 
     @property
-    def optimizer(self) -> Any:
-        """The Keras optimizer that it brings along, or None."""
-
-    @property
     def decays(self) -> FloatArray:
         """1 for each trainable weight that weight decay shrinks, and 0 for the others."""
+
+    def new_optimizer(self) -> Any:
+        """Make the Keras optimizer that it brings along, if it does."""
 
     def start(self, candidate: Candidate, seed: int, replicate: int) -> State:
         """Draw one replicate's first state."""

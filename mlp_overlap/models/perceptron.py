@@ -38,7 +38,6 @@ class Perceptron:
     loss: Loss
 
     compiles = True
-    optimizer = None
 
     @property
     def hidden_units(self) -> int:
@@ -56,6 +55,9 @@ class Perceptron:
     @property
     def decays(self) -> FloatArray:
         return np.ones(self.n_weights, np.float32)
+
+    def new_optimizer(self) -> None:
+        return None
 
     def start(self, candidate: Candidate, seed: int, replicate: int) -> State:
         weights = self.initial_weights(candidate.init_scale, seed, replicate)

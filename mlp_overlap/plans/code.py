@@ -2,6 +2,7 @@
 
 import importlib
 import runpy
+import uuid
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +15,14 @@ from mlp_overlap._core.errors import InputError
 class Code:
     """`reference` is `FILE.py:NAME` or `module:NAME`. Nothing runs until `value` is asked for.
 
-    `given` is the object itself, where a Python program handed it over.
+    `given` is the object itself, where a Python program handed it over. A reference may come to
+    mean other code, as when a notebook's cell is run again, so what is made from the code is kept
+    by `token`, which only copies of this very object share.
     """
 
     reference: str
     given: Any = field(default=None, compare=False, repr=False)
+    token: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False, repr=False)
 
     @classmethod
     def of(cls, given: Any) -> Self:

@@ -7,6 +7,7 @@ import numpy as np
 from mlp_overlap.models.architecture import Architecture
 from mlp_overlap.models.backend import keras, tf
 from mlp_overlap.models.candidate import Candidate
+from mlp_overlap.models.optimizers import rate_of, set_rate
 from mlp_overlap.plans.fields import Optimizer
 
 _USUAL_RATE = Candidate.learning_rate
@@ -39,17 +40,14 @@ class Descent:
     def __init__(
         self, architecture: Architecture, name: Optimizer | None, own_rate: bool, flat: Any
     ) -> None:
-        own = architecture.optimizer
-        config = own.get_config() if own else {"learning_rate": _USUAL_RATE}
-        rate = {"learning_rate": config["learning_rate"] if own_rate else _USUAL_RATE}
-        if own and not name:
-            # The architecture clips each member's gradients itself.
-            unclipped = dict.fromkeys(("clipnorm", "global_clipnorm", "clipvalue"))
-            self._optimizer = type(own).from_config(config | rate | unclipped)
-        else:
-            self._optimizer = _RULES[name or "adam"].from_config(rate)
+        own = architecture.new_optimizer()
+        rate = rate_of(own) if own and own_rate else _USUAL_RATE
+        self._optimizer = own if own and not name else _RULES[name or "adam"](learning_rate=rate)
+        self._rate = tf.Variable(0.0)
+        if not own_rate:
+            set_rate(self._optimizer, self._rate)
         self._flat, self._decays = flat, architecture.decays
-        self._own_decay = config.get("weight_decay") or 0.0
+        self._own_decay = getattr(own, "weight_decay", None) or 0.0
         self._optimizer.weight_decay = tf.Variable(self._decays)
         self._optimizer.build([flat])
         self._fresh = [variable.numpy() for variable in self._optimizer.variables]
@@ -59,8 +57,7 @@ class Descent:
         optimizer = self._optimizer
         for variable, value in zip(optimizer.variables, self._fresh, strict=True):
             variable.assign(value)
-        if candidate.learning_rate is not None:
-            optimizer.learning_rate = candidate.learning_rate
+        self._rate.assign(candidate.learning_rate or 0.0)
         if isinstance(optimizer, Momentum):
             optimizer.momentum.assign(candidate.momentum)
         decay = self._own_decay if candidate.weight_decay is None else candidate.weight_decay
