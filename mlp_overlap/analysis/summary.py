@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlp_overlap.analysis.hidden import CORRELATION_EDGES, KINDS, RATIOS
 from mlp_overlap.analysis.tables import CORRELATION_BINS, Analysis
-from mlp_overlap.plans import Setting
+from mlp_overlap.plans import Cell
 
 
 def number(value: float, form: str) -> str:
@@ -16,7 +16,7 @@ def number(value: float, form: str) -> str:
     return format(value, form).replace("-", "−") if math.isfinite(value) else "–"
 
 
-def name_of(setting: Setting) -> str:
+def name_of(setting: Cell) -> str:
     """Tell a setting from the plan's others."""
     names = [
         f"{name.replace('_', ' ')} {value}" if name != "init_scale" else _initial(value)
@@ -56,7 +56,7 @@ def terms(analysis: Analysis) -> list[str]:
     ]
 
 
-def facts(analysis: Analysis, settings: Sequence[Setting]) -> dict[str, tuple[str, str]]:
+def facts(analysis: Analysis, settings: Sequence[Cell]) -> dict[str, tuple[str, str]]:
     """Say, for each setting, how much of the largest layer is used: question → (answer, detail)."""
     width, found = analysis.plan.largest_width, {}
     largest = analysis.final[analysis.final["hidden_units"] == width].set_index("setting")

@@ -95,11 +95,14 @@ def create_app(file: PlanFile) -> Flask:
 
 def _guarded_app() -> Flask:
     app = Flask(__name__)
-    # Checking Host stops a site that has pointed its own name at this machine.
-    app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=1_000_000)
+    app.config.update(MAX_CONTENT_LENGTH=1_000_000)
 
     @app.before_request
     def refuse_other_pages() -> None:
+        # This stops a site that has pointed its own name at this machine. Flask's TRUSTED_HOSTS
+        # would too, but versions before 3.1 ignore it without a word.
+        if request.host.partition(":")[0] not in {"127.0.0.1", "localhost"}:
+            abort(400, "The editor answers only at 127.0.0.1.")
         # A browser names the origin of every POST, but not of a page's own GET.
         own = f"http://{request.host}"
         if request.origin != own and (request.origin or request.method not in {"GET", "HEAD"}):

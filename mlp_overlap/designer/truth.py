@@ -54,7 +54,7 @@ def preview(keys: Keys, draft: Draft) -> Preview:
     truth = Truth(
         problem.bayes_error,
         grid.sigma,
-        problem.priors.tolist(),
+        [float(prior) for prior in problem.priors],
         drawing.posterior_image(problem, grid.bounds),
         drawing.boundary_lines(grid),  # Label noise does not move it.
         drawing.sample_points(problem, grid.bounds),
@@ -109,7 +109,7 @@ def _grid_of(problem: Problem) -> GridProblem:
 def _limits(problem: Problem) -> Pair:
     """The Bayes error lies between the label noise and the error of naming the commonest class."""
     noise = problem.label_noise if isinstance(problem, NoisyProblem) else 0.0
-    return noise + LEAST_BAYES_ERROR, 1 - float(problem.priors.max())
+    return noise + LEAST_BAYES_ERROR, 1 - float(max(problem.priors))
 
 
 def _spans(keys: Keys) -> dict[Measure, Pair]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, AliasEvent, Node
+from ruamel.yaml import YAML, AliasEvent, MappingNode
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from mlp_overlap._core.decoding import encoding_of
@@ -56,9 +56,9 @@ def is_empty(text: str, origin: str) -> bool:
     return _parse_yaml(text, origin) is None
 
 
-def nodes_of(text: str) -> Node:
+def nodes_of(text: str) -> MappingNode:
     """Return the tree of a plan that `parse_plan` accepts. Its marks are positions in `text`."""
-    root: Node = YAML(typ="safe", pure=True).compose(_tidied(text))
+    root: MappingNode = YAML(typ="safe", pure=True).compose(_tidied(text))
     return root
 
 

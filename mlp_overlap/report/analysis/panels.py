@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlp_overlap.analysis import summary
 from mlp_overlap.analysis.tables import Analysis
-from mlp_overlap.plans import Setting
+from mlp_overlap.plans import Cell
 from mlp_overlap.report.analysis import errors, layers
 from mlp_overlap.report.analysis.lines import epoch_axis, log_axis, shared_range, width_colours
 from mlp_overlap.report.page import Block, Caption, Figure, Picker, Row
@@ -21,7 +21,7 @@ _PAPERS_WIDTH = 15
 class Panels:
     """The blocks of each section, for settings whose figures stand side by side."""
 
-    def __init__(self, analysis: Analysis, settings: Sequence[Setting]) -> None:
+    def __init__(self, analysis: Analysis, settings: Sequence[Cell]) -> None:
         self.analysis, self.settings, self.plan = analysis, settings, analysis.plan
         self.name = " | ".join(map(summary.name_of, settings))
 
