@@ -22,8 +22,8 @@ dependencies:
       - matplotlib>=3.9
       - pillow>=10.4
       - jinja2>=3.1.4
-      - flask>=3.0
-      - werkzeug>=3.0
+      - flask>=3.1
+      - werkzeug>=3.1
       - requests>=2.33
       - sqlalchemy>=2.0.30
       - filelock>=3.15
