@@ -129,6 +129,8 @@ class GridProblem(BuiltInProblem):
 
     def _exact_bayes_error(self) -> Estimate | None:
         for panels, most_values in _MESHES:
+            if max(self.layout.shape) ** 2 > most_values:
+                continue  # Every cell needs a node, and merely to list them would take seconds.
             rules = [self._rule(axis, panels) for axis in range(self.n_features)]
             sizes = [len(nodes) for nodes, _ in rules]
             largest = max(self.n_classes * math.prod(sizes), max(sizes) * max(self.layout.shape))

@@ -19,7 +19,7 @@ from mlp_overlap._core.samples import Sample
 MAX_CLASSES = 100
 MAX_FEATURES = 1_000
 # Past this `cost_per_row`, one precise Bayes error takes seconds, and solving for one minutes.
-COSTLY = 5_000
+COSTLY = 6_500
 
 _CHUNK_VALUES = 2**17  # Keeps a chunk's temporaries in the processor's cache.
 _FARTHEST = 1e100  # The square of a larger coordinate, over a small sigma, would overflow.

@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import mlflow
 import numpy as np
@@ -9,6 +11,7 @@ import requests
 
 from mlp_overlap import analyze, generate, sweep, table, train
 from mlp_overlap._core.errors import TrackingError, UnfinishedError
+from mlp_overlap.tracking.client.store import Store
 from tests.commands.test_table import SMALL, birds
 from tests.integration.servers import MlflowServer, postgres
 from tests.studies import TINY, artifact, as_options, assert_whole, python, runs_of
@@ -19,15 +22,20 @@ OLD_MLFLOW = ["mlflow==2.22.*", "sqlalchemy<2.1"]  # It imports a name that 2.1 
 ADMIN, USER = ("admin", "admin-password-1"), ("ann", "ann-password-12")
 
 
-def every_command_works(experiment):
+def every_command_works(experiment, logged_models=1):
     options = {"experiment_name": experiment}
     result = sweep(**TINY, **options)
     assert_whole(result.run_id, curves=4, checkpoints=4)
     assert artifact(result.run_id, "report.html").stat().st_size
+    with tempfile.TemporaryDirectory() as folder:
+        assert Store().download(result.run_id, "plan.yaml", Path(folder)).read_text()
+        assert Store().download(result.run_id, "no/such.csv", Path(folder)) is None
 
     generated = generate(**TINY, **options)
     trained = train(dataset=generated.run_id, setting=1, hidden_units=6, epochs=40, **options)
     assert mlflow.pyfunc.load_model(trained.model_uri).predict(np.zeros((3, 2))).shape == (3, 2)
+    outputs = mlflow.get_run(trained.run_id).outputs
+    assert len(outputs.model_outputs if outputs else []) == logged_models
 
     analysed = analyze(replicates=3, epochs=5, hidden_units="0,5", test_size=100, **options)
     assert artifact(analysed.run_id, "analysis.parquet").stat().st_size
@@ -104,7 +112,7 @@ def test_every_command_on_mlflow_2_22(tmp_path, monkeypatch):
     with MlflowServer(tmp_path, python=old) as server:
         assert requests.get(f"{server.url}/version").text.startswith("2.22")
         monkeypatch.setenv("MLFLOW_TRACKING_URI", server.url)
-        every_command_works("old")
+        every_command_works("old", logged_models=0)
 
 
 def test_every_command_under_a_prefix(tmp_path, monkeypatch):

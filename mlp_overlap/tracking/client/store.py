@@ -7,11 +7,13 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import mlflow
 from filelock import FileLock
+from mlflow import artifacts
 from mlflow.entities import Experiment, Run
 from mlflow.exceptions import MlflowException
 from mlflow.tracking.default_experiment import registry as default_experiments
@@ -69,14 +71,18 @@ class Store:
 
     def download(self, run_id: str, name: str, folder: Path) -> Path | None:
         """Fetch a run's artifact into `folder`, however long it takes. None if there is none."""
-        beside = self.ask(
-            lambda: self.client.list_artifacts(run_id, posixpath.dirname(name) or None)
-        )
-        if name not in {file.path for file in beside}:
-            return None
-        folder.mkdir(parents=True, exist_ok=True)
+        # By address: asked by run id, MLflow 3 also looks for logged models, which a server of
+        # version 2 refuses, and it reports any failure as a missing file.
+        root = self.ask(lambda: self.client.get_run(run_id)).info.artifact_uri
+        place, file = posixpath.split(name)
+        address, target = posixpath.join(root, place).rstrip("/"), folder / place
+        look = partial(artifacts.list_artifacts, address, tracking_uri=self.uri)
+        fetch = partial(artifacts.download_artifacts, f"{address}/{file}", tracking_uri=self.uri)
         try:
-            path = self.ask(lambda: self.client.download_artifacts(run_id, name, str(folder)), None)
+            if file not in {posixpath.basename(found.path) for found in self.ask(look, None)}:
+                return None
+            target.mkdir(parents=True, exist_ok=True)
+            path = self.ask(lambda: fetch(dst_path=str(target)), None)
         except TrackingError as error:
             raise TrackingError(f"Could not fetch {name} from run {run_id}. {error}") from None
         return Path(path)
