@@ -1,18 +1,16 @@
 """A population's samples, standardised and stacked along a leading axis of members."""
 
-import math
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from mlp_overlap._core.arrays import BoolArray, FloatArray
-from mlp_overlap._core.samples import Sizes, Source
+from mlp_overlap._core.samples import Source
 from mlp_overlap.measures.scores import Scorer, one_hot
 from mlp_overlap.models.network import Scaling
 
 _BLOCK_VALUES = 2**17  # Outputs scored at once: they stay in the processor's cache.
-_TILE_ROWS = 2_048  # Rows that a network is run on at once, for the same reason.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,16 +39,10 @@ class Inputs:
     scalings: tuple[Scaling, ...]
 
 
-def tiles_of(sizes: Sizes) -> tuple[int, int]:
-    """Return how many equal tiles cover a member's samples, and the rows in each."""
-    count = math.ceil(sum(sizes) / _TILE_ROWS)
-    return count, math.ceil(sum(sizes) / count)
-
-
 @lru_cache(maxsize=4)  # The candidates of a setting train one after another, on the same samples.
 def inputs_of(source: Source, replicates: range) -> Inputs:
     sizes, count = source.sizes, len(replicates)
-    starts, columns = (0, sizes.train, sizes.train + sizes.val), math.prod(tiles_of(sizes))
+    starts, columns = (0, sizes.train, sizes.train + sizes.val), sum(sizes)
     x = np.zeros((count, source.n_features + 1, columns), np.float32)
     targets = np.zeros((count, source.n_classes, columns), bool)
     together = 1 if source.ragged else max(_BLOCK_VALUES // (source.n_classes * max(sizes)), 1)

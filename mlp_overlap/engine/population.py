@@ -1,8 +1,9 @@
 """The engine: many networks of one shape, trained in one compiled loop."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +11,14 @@ import numpy as np
 from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap._core.samples import Sizes
 from mlp_overlap.engine.descent import Descent
-from mlp_overlap.engine.inputs import Inputs, tiles_of
+from mlp_overlap.engine.inputs import Inputs
 from mlp_overlap.engine.patience import Patience
 from mlp_overlap.engine.task import Task
 from mlp_overlap.models.architecture import Architecture, State
 from mlp_overlap.models.backend import keras, tf
 from mlp_overlap.plans.fields import Optimizer
+
+_TILE_VALUES = 2**20  # Activations that are measured at once: they stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,9 @@ class Population:
         self._state = State(self._flat.value, tf.Variable(like.fixed), tf.Variable(like.seeds))
         self._descent = Descent(shape.architecture, shape.optimizer, shape.own_rate, self._flat)
         self.patience = Patience(shape.patiences, shape.members, shape.architecture.n_weights)
+        values = shape.architecture.n_activations + 4 * shape.architecture.n_classes
+        rows = _even_part(sum(shape.sizes), _TILE_VALUES // values)
+        self._tile = _even_part(shape.members, _TILE_VALUES // (values * rows)), rows
         self._compiled: dict[str, Any] = {}
         self._samples: tuple[Any, ...] = ()
 
@@ -86,11 +92,17 @@ class Population:
 
     def assess(self, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Return the outputs and the losses of these weights, on all the samples being fitted."""
-        outputs, losses = self._call(self._assess, weights)
-        return np.asarray(outputs), np.asarray(losses)
+        outputs = np.empty(self._samples[1].shape, np.float32)
+        losses = np.empty_like(outputs[:, 0])
+        for member, row in product(*map(_starts, losses.shape, self._tile)):
+            members, rows = slice(member, member + self._tile[0]), slice(row, row + self._tile[1])
+            corner = np.array([member, 0, row], np.int32)
+            tile = self._call(self._assess, weights[members], corner)
+            outputs[members, :, rows], losses[members, rows] = (part.numpy() for part in tile)
+        return outputs, losses
 
-    def _call(self, method: Callable[..., Any], argument: Any) -> Any:
-        arguments = tf.constant(argument), *self._samples
+    def _call(self, method: Callable[..., Any], *arrays: Any) -> Any:
+        arguments = *map(tf.constant, arrays), *self._samples
         if method.__name__ not in self._compiled:
             traced = tf.function(method, jit_compile=self._architecture.compiles, autograph=False)
             self._compiled[method.__name__] = traced.get_concrete_function(*arguments)
@@ -149,28 +161,26 @@ class Population:
         real = tf.reduce_sum(targets, axis=1)  # Padding belongs to no class.
         return real / tf.maximum(tf.reduce_sum(real, axis=1, keepdims=True), 1)
 
-    def _assess(self, weights: Any, x: Any, targets: Any) -> tuple[Any, Any]:
-        members, (count, rows) = self._shape.members, tiles_of(self._shape.sizes)
-
-        def assess_tile(index: Any) -> Any:
-            member, start = index // count, index % count * rows
-            tile = (tf.slice(a, [member, 0, start], [1, a.shape[1], rows]) for a in (x, targets))
-            outputs, losses, _ = self._architecture.evaluate(
-                tf.gather(weights, [member]), *(tf.cast(a, "float32") for a in tile)
-            )
-            return outputs[0], losses[0]
-
-        outputs, losses = tf.map_fn(
-            assess_tile, tf.range(members * count), fn_output_signature=(tf.float32, tf.float32)
-        )
-        outputs = tf.transpose(tf.reshape(outputs, (members, count, -1, rows)), (0, 2, 1, 3))
-        return tf.reshape(outputs, targets.shape), tf.reshape(losses, (members, -1))
+    def _assess(self, weights: Any, corner: Any, x: Any, targets: Any) -> tuple[Any, Any]:
+        members, rows = self._tile
+        tile = (tf.slice(a, corner, [members, a.shape[1], rows]) for a in (x, targets))
+        return self._architecture.evaluate(weights, *(tf.cast(a, "float32") for a in tile))[:2]
 
 
 def epoch_order(seed: Any, epoch: Any, n_samples: int) -> Any:
     """Return the order in which every member meets its own rows during one epoch."""
     keys = tf.random.stateless_uniform([n_samples], tf.stack([seed, epoch]), alg="philox")
     return tf.math.top_k(keys, n_samples).indices
+
+
+def _even_part(total: int, most: int) -> int:
+    """Return the size of the fewest equal parts, none above `most`, that cover `total`."""
+    return math.ceil(total / math.ceil(total / max(most, 1)))
+
+
+def _starts(total: int, size: int) -> list[int]:
+    """Return where those parts start. The last may overlap the one before it."""
+    return [min(start, total - size) for start in range(0, total, size)]
 
 
 def _repeat(start: Any, stop: Any, action: Any) -> None:

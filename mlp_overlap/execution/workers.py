@@ -116,8 +116,8 @@ def _spawning() -> Iterator[None]:
     """Take back the variables that Dask sets in this process for its workers to inherit."""
     import dask
 
-    names = {*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED"}
-    unset = names - os.environ.keys()
+    names = dask.config.get("distributed.nanny.pre-spawn-environ")
+    unset = {*names, "PYTHONHASHSEED", "DASK_SCHEDULER_ADDRESS"} - os.environ.keys()
     try:
         yield
     finally:

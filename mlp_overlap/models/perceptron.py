@@ -78,21 +78,22 @@ class Perceptron:
         return self.flatten(layers)
 
     def gradients(self, state: State, x: Any, targets: Any, shares: Any) -> tuple[Any, State]:
-        tf, ops = backend.tf, backend.keras.ops
+        tf = backend.tf
         with tf.GradientTape() as tape:
             tape.watch(state.trainable)
-            losses = row_losses(self._forward(state.trainable, x, ops), targets, self.loss, ops)
-            total = tf.reduce_sum(losses * shares)
+            total = tf.reduce_sum(self._losses(state.trainable, x, targets)[1] * shares)
         return tape.gradient(total, state.trainable), state
 
     def constrained(self, trainable: Any) -> Any:
         return trainable
 
     def evaluate(self, weights: Any, x: Any, targets: Any) -> Evaluation:
-        ops = backend.keras.ops
-        logits = self._forward(weights, x, ops)
-        losses = row_losses(logits, targets, self.loss, ops)
-        return Evaluation(outputs_of(logits, self.loss, ops), losses, penalty=0.0)
+        logits, losses = self._losses(weights, x, targets)
+        if logits.shape[1] == 1:
+            outputs = backend.tf.sigmoid(logits * [[-1.0], [1.0]])
+        else:
+            outputs = outputs_of(logits, self.loss, backend.keras.ops)
+        return Evaluation(outputs, losses, penalty=0.0)
 
     def logits(self, weights: FloatArray, x: FloatArray) -> FloatArray:
         pieces = math.ceil(x.shape[-1] / max(_CHUNK_VALUES // (self.n_activations + 1), 256))
@@ -163,10 +164,25 @@ class Perceptron:
             hidden = activate(xp.einsum("mni,mui->mnu", hidden, matrix) + xp.swapaxes(biases, 1, 2))
         return xp.swapaxes(hidden, 1, 2)
 
-    def _forward(self, weights: Any, x: Any, xp: Any) -> Any:
-        """Return the logits, as (members, n_classes, n_samples)."""
+    def _forward(self, weights: Any, x: Any, xp: Any, gap: bool = False) -> Any:
+        """Return the logits (members, n_classes, n_samples), or the second less the first."""
+
+        def last(matrix: Any) -> Any:
+            return xp.subtract(*xp.split(matrix, 2, axis=1)[::-1]) if gap else matrix
+
         matrices = self._matrices(weights, xp)
         if not self.widths:
-            return matrices[0] @ x
+            return last(matrices[0]) @ x
         *hidden, top, biases = matrices
-        return top @ self._through(hidden, x, xp) + biases
+        return last(top) @ self._through(hidden, x, xp) + last(biases)
+
+    def _losses(self, weights: Any, x: Any, targets: Any) -> tuple[Any, Any]:
+        """Return the logits and each sample's loss, in TensorFlow.
+
+        A softmax of two logits needs only the gap between them, which saves a quarter of a step.
+        """
+        ops, gap = backend.keras.ops, self.n_classes == 2 and self.loss == "cross_entropy"
+        logits = self._forward(weights, x, ops, gap)
+        if gap:
+            return logits, ops.softplus(ops.squeeze(logits, 1) * (1 - 2 * targets[:, 1]))
+        return logits, row_losses(logits, targets, self.loss, ops)

@@ -107,6 +107,7 @@ def test_workers_train_a_builder_from_a_script_or_a_file(tmp_path):
         """
         if __name__ == "__main__":
             here = trained(model=build).frame()
+            import distributed
             before = dict(os.environ)
             for model in (build, "mine.py:build"):
                 assert np.allclose(trained(workers=1, model=model).frame(), here, atol=1e-5)
