@@ -107,6 +107,11 @@ def test_references_are_text_but_strays_among_measurements_are_named():
             load_table(SORTED.assign(c=cells), "kind")
 
 
+def test_the_category_none_joins_the_gaps_with_a_mention(load_column):
+    assert "'None' and gaps are one" in load_column(["None", "Full", ""] * 2).notes[-1]
+    assert len(load_column(["None", "Full"] * 3).notes) == 1
+
+
 def test_categories_can_be_asked_for(load_column):
     table = load_column(["007", "12", "7"] * 2, categories=["X"])
     assert table.features["x"].tolist() == ["007", "12", "7"] * 2

@@ -50,6 +50,12 @@ RESAVED = {
 }
 
 
+def test_decimal_commas_do_not_separate_aligned_columns(load):
+    rows = [("x", "n", "kind"), *((f"{n * 37},5", n % 7, "ab"[n % 2]) for n in range(20))]
+    table = load("\n".join("".join(f"{cell:>12}" for cell in row) for row in rows))
+    assert table.features["x"][:2].tolist() == [0.5, 37.5]
+
+
 def test_a_clean_file_gives_its_values(load):
     table = load(CLEAN)
     assert (table.name, table.target, table.classes) == ("birds", "kind", ("tit", "wren"))

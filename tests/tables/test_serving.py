@@ -16,6 +16,8 @@ from mlp_overlap.tables.reading.arrays import frame_of_arrays
 from mlp_overlap.tables.reading.loading import load_table
 from mlp_overlap.tracking.publish.table_models import save_classifier
 
+# Older servers refuse text/csv for any signature that has a column of type `any`.
+TAKES_CSV = tuple(map(int, mlflow.__version__.split(".")[:2])) >= (3, 19)
 N = 60
 DAYS = pd.date_range("2024-01-01", periods=40)
 WRITTEN = {
@@ -81,7 +83,7 @@ def assert_taken_back(model, frame, expected):
         records = rows.to_json(orient="records", date_format="iso", double_precision=15)
         for answers in (
             model.predict(rows),
-            post(model, rows.to_csv(index=False), "text/csv"),
+            *([post(model, rows.to_csv(index=False), "text/csv")] if TAKES_CSV else []),
             post(model, f'{{"dataframe_split": {split}}}', "application/json"),
             post(model, f'{{"dataframe_records": {records}}}', "application/json"),
         ):
@@ -126,9 +128,11 @@ def test_an_array_s_model_takes_arrays_and_numbered_frames(tmp_path):
 
 @pytest.mark.parametrize(("name", "cell"), [("plain", "heavy"), ("tick", "inf"), ("day", "soon")])
 def test_a_bad_cell_is_answered_with_its_column(written, name, cell):
-    body = drawn(WRITTEN).assign(**{name: cell}).to_csv(index=False)
+    body = json.dumps(
+        {"dataframe_records": drawn(WRITTEN).assign(**{name: cell}).to_dict("records")}
+    )
     with pytest.raises(MlflowException) as refusal:
-        post(written[0], body, "text/csv")
+        post(written[0], body, "application/json")
     assert f"{name} must hold" in refusal.value.serialize_as_json()
     assert refusal.value.get_http_status_code() == 400
 

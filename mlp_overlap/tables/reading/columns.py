@@ -12,6 +12,7 @@ from mlp_overlap.tables.messages import first_cell, quoted
 from mlp_overlap.tables.reading import dates
 from mlp_overlap.tables.reading.keys import is_named_id, why_free_text
 from mlp_overlap.tables.reading.numerals import Numerals, find_numerals
+from mlp_overlap.tables.reading.sheet import text_cells
 from mlp_overlap.tables.spelling import merge_spellings
 from mlp_overlap.tables.table import LeftOut
 
@@ -59,9 +60,9 @@ def read_column(
 
 def as_categories(cells: pd.Series) -> pd.Series:
     """Declare a column to be categories, whatever it holds."""
+    text = text_cells(cells, as_written=False)
     # A gap makes floats of a frame's whole numbers.
-    text = tidy(cells).str.removesuffix(".0") if cells.dtype == "float64" else tidy(cells)
-    return text.astype("category")
+    return (text.str.removesuffix(".0") if cells.dtype == "float64" else text).astype("category")
 
 
 def _numbers(cells: pd.Series, numerals: Numerals | None, mark: str | None) -> Feature | None:
@@ -76,8 +77,8 @@ def _numbers(cells: pd.Series, numerals: Numerals | None, mark: str | None) -> F
     elif cells.dtype.kind == "m":
         notation, note = {"duration": True}, "durations read as milliseconds"
         values = (cells / pd.Timedelta(milliseconds=1)).astype("float64")
-    elif cells.dtype == TEXT and cells.str.lower().dropna().isin(["true", "false"]).all():
-        values = parse_numbers(cells, notation)
+    elif cells.dtype == TEXT and tidy(cells).str.lower().dropna().isin(["true", "false"]).all():
+        values = parse_numbers(tidy(cells), notation)
         note = "true and false read as 1 and 0" if cells.count() else ""
     else:
         return None
@@ -90,7 +91,7 @@ def _numbers(cells: pd.Series, numerals: Numerals | None, mark: str | None) -> F
 
 
 def _categories(cells: pd.Series, keep: bool) -> Feature:
-    text, note = cells.astype(TEXT), ""
+    text, note = tidy(cells), ""
     if keep and (distinct := text.nunique()) > MAX_KEPT_CATEGORIES:
         raise InputError(
             f"Column {quoted(cells.name)} has {distinct:,} categories, and --keep allows "
@@ -99,6 +100,12 @@ def _categories(cells: pd.Series, keep: bool) -> Feature:
     # Merging is slow on free text, which is about to be left out in any case.
     if cells.dtype == TEXT and not keep and not why_free_text(text):
         text, note = merge_spellings(text)
+    if cells.hasnans and text.count() < cells.count():
+        merged = (
+            "'None' and gaps are one category, as MLflow cannot tell them apart in a text/csv "
+            "request (write 'none' to keep them apart)"
+        )
+        note = f"{note}; {merged}" if note else merged
     return Feature(text.astype(_CATEGORY), note)
 
 

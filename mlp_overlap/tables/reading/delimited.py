@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -22,7 +23,7 @@ def read_delimited(raw: bytes, path: Path, target: str | int) -> Sheet:
     """Read a text file's cells as text."""
     text, n_lines = as_text(raw, path)
     first_lines = list(islice(text, HEAD_ROWS))
-    separator, quote = _dialect(first_lines)
+    separator, quote = _dialect(first_lines, str(target))
     records = _records(chain(first_lines, text), separator, quote)
     how_read = f"read as {text.encoding.lower()}, separated by {_SEPARATORS[separator]}"
     return sheet_of(records, path, target, how_read, separator, n_lines)
@@ -39,12 +40,16 @@ def as_text(raw: bytes, path: Path) -> tuple[io.TextIOWrapper, int]:
     return io.TextIOWrapper(io.BytesIO(raw), encoding), n_lines
 
 
-def _dialect(lines: list[str]) -> tuple[str, str]:
+def _dialect(lines: list[str], target: str) -> tuple[str, str]:
     """Return the separator and the quote, from the last lines, which lie below any title."""
     lines = [line for line in lines if line.strip() and "\0" not in line]
     n_lines = max(_SAMPLE_CHARACTERS // max([1, *map(len, lines)]), 3)
     sample = "".join(lines[-n_lines:])[: 10 * _SAMPLE_CHARACTERS]
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(_SEPARATORS))
+    # The header holds the target's name and the separator, which rules out a decimal comma.
+    name = re.compile(rf"(?i)(?<!\w){re.escape(target.strip())}(?!\w)")
+    headers = "" if target.isdecimal() else "".join(filter(name.search, lines))
+    possible = [mark for mark in _SEPARATORS if mark in headers] or list(_SEPARATORS)
+    dialect = clevercsv.Detector().detect(sample, delimiters=possible)
     # A sample shows no quote if none of its cells needs one. Later cells may.
     return getattr(
         dialect, "delimiter", ""

@@ -31,8 +31,11 @@ class Sheet:
 
 
 def text_cells(cells: pd.Series, *, as_written: bool) -> pd.Series:
-    """Tidy a column. The target is left `as_written`, because NA may be one of its classes."""
-    return tidy(cells, frozenset({""}) if as_written else GAPS)
+    """Tidy a column. The target is left `as_written`, because NA may be one of its classes.
+
+    None waits until the column's job is known: it may name a class or a group.
+    """
+    return tidy(cells, frozenset({""}) if as_written else GAPS - {"None"})
 
 
 def name_columns(header: Sequence[str], target: str | int) -> tuple[list[str], str]:
