@@ -66,7 +66,8 @@ class BayesMonitor(keras.callbacks.Callback):  # type: ignore[misc]
     def on_train_begin(self, logs: dict[str, Any] | None = None) -> None:
         check_inputs(getattr(self.model, "input_shape", [None])[-1], self.problem.n_features)
         batches = np.array_split(self.sample.x, len(self.sample.x) // _BATCH + 1)
-        self._batches = [keras.ops.convert_to_tensor(x, self.model.dtype) for x in batches]
+        dtype = (getattr(self.model, "inputs", None) or [self.model])[0].dtype
+        self._batches = [keras.ops.convert_to_tensor(x, dtype) for x in batches]
         self._latest = self._outputs()
         check_outputs(self._latest.shape[1], self.problem.n_classes)
         self._meaning = meaning_of(self._latest, self.model, self.from_logits)
@@ -111,6 +112,8 @@ class BayesMonitor(keras.callbacks.Callback):  # type: ignore[misc]
 
     def _outputs(self) -> FloatArray:
         parts = [self.model.predict_on_batch(x) for x in self._batches]
+        if not isinstance(parts[0], np.ndarray):
+            raise InputError("BayesMonitor needs a model that returns one tensor.")
         return np.concatenate(parts, dtype=np.float32).reshape(len(self.sample.x), -1)
 
     def _send(self) -> None:

@@ -84,6 +84,16 @@ def test_least_squares_on_signs_is_not_taken_for_a_probability():
         monitored(line(SIGNED, "mse"))
 
 
+def test_the_monitor_keeps_a_model_s_double_precision_and_refuses_two_heads():
+    far = MixtureProblem(means=[[1e9, 0], [1e9 + 1, 1]], labels=[0, 1], sigma=0.7)
+    rows = keras.Input((2,), dtype="float64")
+    centred = keras.layers.Rescaling(1, np.array([-1e9, 0]), dtype="float64")(rows)
+    head = line(ZERO_ONE, "mse")(centred)
+    assert monitored(keras.Model(rows, head), far, from_logits=False)["excess_error"] == 0
+    with pytest.raises(InputError, match="returns one tensor"):
+        monitored(keras.Model(rows, [head, 1 - head]), far)
+
+
 def test_clipping_does_not_change_the_class():
     scores = evaluated(lambda x: LOPSIDED.posterior(x) + 2, from_logits=False)
     assert scores["excess_error"] == 0

@@ -29,8 +29,8 @@ def patience() -> float:
 class Parcel:
     """A job, and `what` it sends in words for the user.
 
-    If the server refuses it, an `optional` one is dropped with a note, a `wanted` one is set
-    aside while the others go on, and a `vital` one stops the sending.
+    If the server refuses a `vital` one, the sending stops. Any other is set aside while the rest
+    goes on, and tried again at the end. If an `optional` one fails then, it earns only a note.
     """
 
     job: Job
@@ -82,7 +82,10 @@ class Outbox:
         # Of several failures under one name, the first is the cause of the others.
         reasons: dict[str, str] = {}
         for parcel, reason in list(self._refused.values()):
-            reasons.setdefault(parcel.what, reason)
+            if parcel.need == "optional":
+                self._progress.note(f"Left out: {parcel.what}. {reason}")
+            else:
+                reasons.setdefault(parcel.what, reason)
         lines = (
             f"Not sent: {_listed([what for what in reasons if reasons[what] == reason])}. {reason}"
             for reason in dict.fromkeys(reasons.values())
@@ -110,10 +113,7 @@ class Outbox:
                     self._error = error
                     self._progress.note(f"{reason} The work is kept on disk.")
                     return
-                if item.need == "optional":
-                    self._progress.note(f"Left out: {item.what}. {reason}")
-                else:
-                    self._refused[item.job] = item, reason
+                self._refused[item.job] = item, reason
             self._error, self._moved_at = None, time.monotonic()
 
     def _deliver(self, parcel: Parcel) -> None:
