@@ -16,8 +16,8 @@ from mlp_overlap.tables.reading.arrays import frame_of_arrays
 from mlp_overlap.tables.reading.loading import load_table
 from mlp_overlap.tracking.publish.table_models import save_classifier
 
-# Older servers refuse text/csv for any signature that has a column of type `any`.
-TAKES_CSV = tuple(map(int, mlflow.__version__.split(".")[:2])) >= (3, 19)
+# Beside a column of type `any`, older versions take neither text/csv nor typed columns.
+RECENT = tuple(map(int, mlflow.__version__.split(".")[:2])) >= (3, 19)
 N = 60
 DAYS = pd.date_range("2024-01-01", periods=40)
 WRITTEN = {
@@ -78,12 +78,12 @@ def post(model, body, content_type):
 
 def assert_taken_back(model, frame, expected):
     """A part of the rows is the harder case, since pandas infers other types from it."""
-    for rows in (frame, frame[:1], frame[1:3], frame[5:6]):
+    for rows in (frame[::-1], frame[:1], frame[1:3], frame[5:6]):
         split = rows.to_json(orient="split", date_format="iso", double_precision=15)
         records = rows.to_json(orient="records", date_format="iso", double_precision=15)
         for answers in (
             model.predict(rows),
-            *([post(model, rows.to_csv(index=False), "text/csv")] if TAKES_CSV else []),
+            *([post(model, rows.to_csv(index=False), "text/csv")] if RECENT else []),
             post(model, f'{{"dataframe_split": {split}}}', "application/json"),
             post(model, f'{{"dataframe_records": {records}}}', "application/json"),
         ):
@@ -104,7 +104,8 @@ def test_a_file_s_rows_are_taken_back(written):
     model, expected, _ = written
     assert_taken_back(model, drawn(WRITTEN), expected)
     types = {spec.name: spec.to_dict()["type"] for spec in model.metadata.get_input_schema()}
-    assert [name for name in types if types[name] == "string"] == ["word", "gene", "version"]
+    strings = [name for name in types if types[name] == "string"]
+    assert strings == (["word", "gene", "version"] if RECENT else [])
     assert model.predict(drawn(WRITTEN)[:0]).shape == (0, 3)
 
 

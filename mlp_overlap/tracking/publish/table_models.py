@@ -19,6 +19,8 @@ from mlp_overlap.tables.table import Table
 from mlp_overlap.tracking.publish.models import requirements
 
 _LABEL_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
+# Older versions renumber the rows of `any` columns alone, which mixes up a shuffled frame's rows.
+_MIXES_TYPES = tuple(map(int, mlflow.__version__.split(".")[:2])) >= (3, 19)
 
 
 def save_classifier(
@@ -63,7 +65,7 @@ def _is_text(table: Table, name: str) -> bool:
     It refuses what pandas holds as anything else: categoricals, codes that look like numbers, and
     a lone gap. Numbers are never typed, as it refuses whole ones for doubles, and `?` for a gap.
     """
-    if name in table.numbers:
+    if name in table.numbers or not _MIXES_TYPES:
         return False
     cells = table.features[name]
     lookalikes = [v for v in map(parsed, cells.dropna().unique().tolist()) if v is not None]
