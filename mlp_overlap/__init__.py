@@ -4,16 +4,14 @@ Names load on first use, because every `import mlflow` imports this package for 
 """
 
 import importlib
-import os
 from typing import TYPE_CHECKING, Any
-
-from mlp_overlap._core.interpreter import tuned_interpreter
 
 if TYPE_CHECKING:
     from mlp_overlap._core.errors import InputError as InputError
     from mlp_overlap._core.errors import UserError as UserError
     from mlp_overlap.commands.analyze import analyze as analyze
     from mlp_overlap.commands.generate import generate as generate
+    from mlp_overlap.commands.load import load as load
     from mlp_overlap.commands.sweep import sweep as sweep
     from mlp_overlap.commands.table import table as table
     from mlp_overlap.commands.train import train as train
@@ -22,12 +20,14 @@ if TYPE_CHECKING:
     from mlp_overlap.problems import GridProblem as GridProblem
     from mlp_overlap.problems import MixtureProblem as MixtureProblem
     from mlp_overlap.problems import NoisyProblem as NoisyProblem
+    from mlp_overlap.problems import Problem as Problem
     from mlp_overlap.problems import WaveformProblem as WaveformProblem
     from mlp_overlap.problems import problem_from_dict as problem_from_dict
 
 _HOMES = {
     "analyze": "commands.analyze",
     "generate": "commands.generate",
+    "load": "commands.load",
     "sweep": "commands.sweep",
     "table": "commands.table",
     "train": "commands.train",
@@ -37,6 +37,7 @@ _HOMES = {
     "GridProblem": "problems",
     "MixtureProblem": "problems",
     "NoisyProblem": "problems",
+    "Problem": "problems",
     "WaveformProblem": "problems",
     "problem_from_dict": "problems",
     "BayesMonitor": "plugin.bayes_monitor",
@@ -47,10 +48,7 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    # A monitor imports Keras, after which it is too late to quiet TensorFlow for a sweep.
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    with tuned_interpreter():
-        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

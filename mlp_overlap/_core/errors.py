@@ -21,9 +21,5 @@ class UnfinishedError(UserError):
         self.result = result
 
 
-class DryRunStop(Exception):
-    """Ends a command once its plan is checked, before it trains or logs anything."""
-
-
 class AlreadyFinishedError(UserError):
     """There is nothing to resume."""

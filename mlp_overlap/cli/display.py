@@ -42,12 +42,14 @@ def show(result: Any, link: bool = True) -> None:
             table = _table(block)
             table.width = console.measure(table, options=console.options.update_width(500)).maximum
             console.print(table, crop=False)
-    if link:
+    if link and hasattr(result, "run_id"):
         console.print()
         if result.ui_command:
             console.print(f"Start the MLflow UI:  {result.ui_command}", soft_wrap=True)
         for title, url in result.links().items():
             console.print(f"{title + ':':<22}{url}", soft_wrap=True)
+        if not result.links():
+            console.print(f"The run's id: {result.run_id}")
 
 
 def complain(message: str) -> None:
@@ -63,7 +65,7 @@ def _table(frame: Any) -> Table:
         padding=(0, 0, 0, 1),
     )
     for name in frame.columns:
-        words = name in {"verdict", "model", "name", "measure", "problem"}
+        words = name in {"verdict", "model", "name", "measure", "problem", "recipe"}
         table.add_column(Text(str(name)), justify="left" if words else "right", no_wrap=True)
     for row in frame.itertuples(index=False):
         table.add_row(*(Text(str(value)) for value in row))

@@ -12,16 +12,14 @@ from cyclopts import CycloptsError
 from mlp_overlap._core.credentials import redact
 from mlp_overlap._core.errors import (
     AlreadyFinishedError,
-    DryRunStop,
     InputError,
     UnfinishedError,
     UserError,
 )
-from mlp_overlap._core.interpreter import tuned_interpreter
-from mlp_overlap.cli.app import app
+from mlp_overlap.cli.app import FLAGS, app
 from mlp_overlap.cli.display import complain, show, write_any_text
+from mlp_overlap.cli.process import tune_process
 
-_FLAGS = {"--quiet", "--dry-run", "--shrink", "--upload-rows", "--no-browser"}
 _TRUTHS = {"true", "false", "yes", "no", "1", "0"}
 
 
@@ -29,20 +27,18 @@ def main() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     write_any_text()
-    with tuned_interpreter():
-        code = run(sys.argv[1:])
-        sys.stdout.flush()
-        sys.stderr.flush()
-        # All is saved by now. An orderly exit would wait for any training still in hand after an
-        # interrupt, and always spends a second or two on unloading TensorFlow.
-        os._exit(code)
+    tune_process()
+    code = run(sys.argv[1:])
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # All is saved by now. An orderly exit would wait for any training still in hand after an
+    # interrupt, and always spends a second or two on unloading TensorFlow.
+    os._exit(code)
 
 
 def run(arguments: Sequence[str]) -> int:
     try:
         show(app(_tokens(arguments), exit_on_error=False, print_error=False))
-    except DryRunStop as preview:
-        show(preview, link=False)
     except AlreadyFinishedError as error:
         print(error)
     except (CycloptsError, InputError) as error:
@@ -73,7 +69,7 @@ def _tokens(arguments: Sequence[str]) -> list[str]:
         if previous == "--workdir":
             tokens.pop()
             os.chdir(argument)
-        elif previous in _FLAGS and argument.lower() in _TRUTHS:
+        elif previous in FLAGS and argument.lower() in _TRUTHS:
             tokens[-1] += f"={argument}"
         elif argument.startswith("--"):
             name, equals, value = argument.partition("=")

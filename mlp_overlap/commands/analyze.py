@@ -9,10 +9,17 @@ import pandas as pd
 from mlp_overlap._core.errors import InputError
 from mlp_overlap.analysis import summary
 from mlp_overlap.analysis.tables import Analysis, inspector, tables_of
-from mlp_overlap.commands.request import Request, Workbench
-from mlp_overlap.commands.results import Result
+from mlp_overlap.commands.call import Call, OpenStudy
+from mlp_overlap.commands.checks import Design, check_comparable, design_of
+from mlp_overlap.commands.options import Reading, StudyOptions, TableOptions, TrainOptions
+from mlp_overlap.commands.preview import Preview
+from typing import Literal, Unpack, overload
+from mlp_overlap.analysis.eligibility import check_inspectable
+from mlp_overlap.commands.results import AnalysisResult
 from mlp_overlap.engine.task import Task
 from mlp_overlap.plans import Plan, PlanLike, Setting, load_plan, settings_of
+from mlp_overlap.plans.knobs import COMPILED_KNOBS, PERCEPTRON_KNOBS
+from mlp_overlap.plans.loading import keys_of
 from mlp_overlap.plans.limits import check_limit
 from mlp_overlap.tracking.publish.analyses import log_analysis, log_inspected_curve
 
@@ -22,43 +29,27 @@ MAX_UNIT_ROWS = 20_000_000
 MAX_POPULATION_BYTES = 2**30
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class AnalysisResult(Result):
-    """`analysis` holds every table. The main one is `curves`, logged as `analysis.parquet`."""
-
-    analysis: Analysis
-
-    @property
-    def curves(self) -> pd.DataFrame:
-        return self.analysis.curves
-
-    def blocks(self) -> list[str | pd.DataFrame]:
-        analysis = self.analysis
-        return [
-            summary.headline(analysis),
-            summary.summary_table(analysis),
-            summary.summary_caption(analysis),
-            *summary.caveats(analysis),
-        ]
-
-
-def analyze(plan: PlanLike | None = None, **options: Any) -> AnalysisResult:
+@overload
+def analyze(plan: PlanLike | None = None, *, dry_run: Literal[False] = False, **options: Unpack[StudyOptions]) -> AnalysisResult: ...
+@overload
+def analyze(plan: PlanLike | None = None, *, dry_run: Literal[True], **options: Unpack[StudyOptions]) -> Preview: ...
+def analyze(plan: PlanLike | None = None, *, dry_run: bool = False, **options: Unpack[StudyOptions]) -> AnalysisResult | Preview:
     """Repeat the study of Brad et al. on any plan, by default `brad`, and log it to MLflow.
 
     The replicates share one test sample, and a range of widths becomes a ladder of `trials`.
-    `options` override the plan's keys, or are `RunOptions`.
     """
-    with Request("analyze", options) as request:
-        resolved = _adapted(request, request.plan(plan, default="brad"))
-        settings = settings_of(resolved)
-        tasks = tasks_of(resolved, settings)
-        _check_size(resolved, tasks)
-        with request.open(resolved, settings, len(tasks)) as bench:
-            study, analysis = bench.study, _inspect(bench, resolved, settings, tasks)
-            log_analysis(study, analysis)
-            return study.finish(
-                AnalysisResult(study.run_id, resolved, study.url, study.store.ui_command, analysis)
-            )
+    with Call("analyze", options) as call:
+        resolved = call.plan(plan, default=_default_plan(own_model="model" in call.overrides))
+        design = design_of(_adapted(call, resolved), call.progress)
+        tasks = tasks_of(design.plan, design.settings)
+        _check(design.plan, tasks)
+        if dry_run:
+            return Preview(design, tasks, options.get("workers"))
+        with call.open(design, len(tasks)) as study:
+            analysis = _inspect(study, tasks)
+            log_analysis(study.log, analysis)
+            study.log_result()
+            return study.log.finish(AnalysisResult(*study.address, analysis))
 
 
 def tasks_of(plan: Plan, settings: Sequence[Setting]) -> list[Task]:
@@ -70,17 +61,26 @@ def tasks_of(plan: Plan, settings: Sequence[Setting]) -> list[Task]:
     ]
 
 
-def _adapted(request: Request, plan: Plan) -> Plan:
+def _default_plan(own_model: bool) -> dict[str, Any]:
+    """A user's model keeps its own layers and training, on the paper's problem and widths."""
+    keys = keys_of("brad")
+    own = {key: value for key, value in keys.items() if key not in PERCEPTRON_KNOBS + COMPILED_KNOBS}
+    return own | {"hidden_units": [w for w in keys["hidden_units"] if w]} if own_model else keys
+
+
+def _adapted(call: Call, plan: Plan) -> Plan:
     if plan.replicates < 2:
         raise InputError("replicates must be at least 2 in an analysis, to give a variance.")
-    if "shared_test" in request.overrides and not plan.shared_test:
+    if "shared_test" in call.overrides and not plan.shared_test:
         raise InputError("shared_test cannot be false in an analysis: variance needs one sample.")
     if plan.test_size < 2:
         raise InputError("test_size must be at least 2 in an analysis, to give a covariance.")
     return load_plan(plan, shared_test=True, hidden_units=plan.ladder())
 
 
-def _check_size(plan: Plan, tasks: Sequence[Task]) -> None:
+def _check(plan: Plan, tasks: Sequence[Task]) -> None:
+    for task in tasks:
+        check_inspectable(task.candidate, task.setting.source.n_features, task.setting.n_classes)
     check_limit(plan.largest_width, MAX_HIDDEN_UNITS, "hidden_units in an analysis")
     check_limit(
         plan.largest_width * plan.test_size,
@@ -101,14 +101,12 @@ def _check_size(plan: Plan, tasks: Sequence[Task]) -> None:
     )
 
 
-def _inspect(
-    bench: Workbench, plan: Plan, settings: Sequence[Setting], tasks: Sequence[Task]
-) -> Analysis:
-    tables = {}
-    with bench.progress.bar("Training"):
+def _inspect(study: OpenStudy, tasks: Sequence[Task]) -> Analysis:
+    plan, tables = study.design.plan, {}
+    with study.progress.bar("Training"):
         for task in tasks:
-            bench.trainer.request(task)
-        for curve in bench.trainer.finished():
+            study.trainer.request(task)
+        for curve in study.trainer.finished():
             tables[curve.task] = tables_of(curve, plan)
-            log_inspected_curve(bench.study, bench.datasets, curve, tables[curve.task]["curves"])
-    return Analysis.join(plan, settings, tables)
+            log_inspected_curve(study.log, study.datasets, curve, tables[curve.task]["curves"])
+    return Analysis.join(plan, study.design.settings, tables)

@@ -1,38 +1,47 @@
 """Draw a plan's samples and track them."""
 
-import json
-from typing import Any
+from typing import Literal, Unpack, overload
 
 import pandas as pd
 
-from mlp_overlap.commands.request import Request
+from mlp_overlap.commands.call import Call
+from mlp_overlap.commands.checks import Design
+from mlp_overlap.commands.options import StudyOptions
+from mlp_overlap.commands.preview import Preview
 from mlp_overlap.commands.results import GenerateResult
 from mlp_overlap.plans import PlanLike, settings_of
 from mlp_overlap.tracking.client.records import Record, points
 from mlp_overlap.tracking.publish.pictures import log_sample_pictures
+from mlp_overlap.tracking.publish.rows import dataset_row
 
 
-def generate(plan: PlanLike | None = None, **options: Any) -> GenerateResult:
+@overload
+def generate(
+    plan: PlanLike | None = None,
+    *,
+    dry_run: Literal[False] = False,
+    **options: Unpack[StudyOptions],
+) -> GenerateResult: ...
+@overload
+def generate(
+    plan: PlanLike | None = None, *, dry_run: Literal[True], **options: Unpack[StudyOptions]
+) -> Preview: ...
+def generate(
+    plan: PlanLike | None = None, *, dry_run: bool = False, **options: Unpack[StudyOptions]
+) -> GenerateResult | Preview:
     """Log each distinct set of a plan's samples as an MLflow dataset with a Parquet file."""
-    with Request("generate", options) as request:
-        resolved = request.plan(plan)
-        settings = settings_of(resolved)
-        with request.open(resolved, settings, curves=0) as bench, bench.progress.bar("Drawing"):
-            study, rows = bench.study, []
-            for setting in settings:
-                dataset = bench.datasets.link(setting.source).dataset
-                profile = json.loads(dataset.profile or "{}")
-                rows.append(
-                    {"setting": setting.index, "name": dataset.name, "digest": dataset.digest}
-                    | {"rows": profile["num_rows"], "bayes_error": setting.bayes_error}
-                    | {"bayes_error_se": round(profile["bayes_error_se"], 6)}
-                )
-                bench.progress.update(len(rows) / len(settings))
-            overlaps = (points({"bayes_error": s.bayes_error}, s.index) for s in settings)
-            study.log(Record(metrics=sum(overlaps, ())))
-            log_sample_pictures(study, settings)
-            return study.finish(
-                GenerateResult(
-                    study.run_id, resolved, study.url, study.store.ui_command, pd.DataFrame(rows)
-                )
-            )
+    with Call("generate", options) as call:
+        resolved = call.plan(plan)
+        design = Design(resolved, settings_of(resolved, progress=call.progress))
+        if dry_run:
+            return Preview(design, tasks=())
+        with call.open(design, curves=0) as study, study.progress.bar("Drawing"):
+            rows = []
+            for setting in design.settings:
+                rows.append(dataset_row(setting, study.datasets.link(setting.source).dataset))
+                study.progress.update(len(rows) / len(design.settings))
+            overlaps = (points({"bayes_error": s.bayes_error}, s.index) for s in design.settings)
+            study.log.log(Record(metrics=sum(overlaps, ())))
+            log_sample_pictures(study.log, design.settings)
+            study.log_result(datasets=rows)
+            return study.log.finish(GenerateResult(*study.address, pd.DataFrame(rows)))

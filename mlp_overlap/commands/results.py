@@ -1,37 +1,45 @@
 """What the commands return."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pandas as pd
 
-from mlp_overlap.comparison import sentences
+from mlp_overlap.analysis import summary
+from mlp_overlap.analysis.tables import Analysis
+from mlp_overlap.comparison import sentences, summaries
+from mlp_overlap.comparison.caveats import caveats
 from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.plans import Plan
 from mlp_overlap.report import notebook
 from mlp_overlap.tracking.publish.links import Urls
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    """A finished run. `url` opens it, once `ui_command` has started the UI of a local store."""
-
-    run_id: str
-    plan: Plan
-    url: str
-    ui_command: str | None
+class Shown:
+    """Something that shows itself alike in a terminal and in `print`."""
 
     def blocks(self) -> list[str | pd.DataFrame]:
         """Return what to show a person: paragraphs, and tables of text."""
         raise NotImplementedError
-
-    def links(self) -> dict[str, str]:
-        return {"Open the run": self.url}
 
     def __repr__(self) -> str:
         return "\n\n".join(
             block if isinstance(block, str) else block.to_string(index=False)
             for block in self.blocks()
         )
+
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Shown):
+    """A finished run. `url` opens it, once `ui_command` has started the UI of a local store."""
+
+    run_id: str
+    plan: Plan
+    url: str | None
+    ui_command: str | None
+
+    def links(self) -> dict[str, str]:
+        return {"Open the run": self.url} if self.url else {}
 
     def _repr_html_(self) -> str:
         start = [f"Start the MLflow UI: {self.ui_command}"] if self.ui_command else []
@@ -72,13 +80,39 @@ class TrainResult(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class AnalysisResult(Result):
+    """`analysis` holds every table. The main one is `curves`, logged as `analysis.parquet`."""
+
+    analysis: Analysis
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        return self.analysis.curves
+
+    def blocks(self) -> list[str | pd.DataFrame]:
+        analysis = self.analysis
+        return [
+            summary.headline(analysis),
+            *summary.terms(analysis),
+            summary.summary_table(analysis),
+            summary.summary_caption(analysis),
+            *summary.caveats(analysis),
+        ]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class SweepResult(Result):
-    """The tables of a sweep. That of a user's table also has a model."""
+    """The tables of a sweep, and what to do. That of a user's table also has a model.
+
+    `steps` are the advice in words, and `advice` is the text of `advice.py`.
+    """
 
     comparison: Comparison
     urls: Urls
+    steps: tuple[str, ...] = ()
+    advice: str | None = None
     model_uri: str | None = None
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> str:
@@ -86,13 +120,21 @@ class SweepResult(Result):
         return sentences.headline(self.comparison)
 
     @property
-    def comparison_url(self) -> str:
+    def comparison_url(self) -> str | None:
         """Opens MLflow's charts on the strategies."""
         return self.urls.comparison
 
     @property
     def verdicts(self) -> pd.DataFrame:
         return self.comparison.verdicts
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        return self.comparison.pairs
+
+    @property
+    def patience(self) -> pd.DataFrame:
+        return self.comparison.patience
 
     @property
     def choices(self) -> pd.DataFrame:
@@ -103,27 +145,26 @@ class SweepResult(Result):
         return self.comparison.measures
 
     def blocks(self) -> list[str | pd.DataFrame]:
-        baselines = sentences.baseline_table(self.comparison)
+        comparison = self.comparison
         return [
             self.verdict,
-            sentences.verdict_table(self.comparison),
-            sentences.table_caption(self.comparison),
-            *([] if baselines is None else [baselines]),
-            *sentences.caveats(self.comparison),
+            *sentences.ranking(comparison),
+            *(block for table in summaries.summaries(comparison) for block in table),
+            *caveats(comparison),
+            *(block for table in summaries.patiences(comparison) for block in table),
             *self.notes,
+            *self.steps,
         ]
 
     def links(self) -> dict[str, str]:
-        return {
+        links = {
             "Compare strategies": self.urls.comparison,
             "Learning curves": self.urls.curves,
             "Report": self.urls.report,
         }
+        return {title: url for title, url in links.items() if url}
 
     def _picture(self) -> bytes:
-        from mlp_overlap.report.pictures import (
-            headline_picture,
-            png,  # Imports Matplotlib.
-        )
+        from mlp_overlap.report.pictures import headline_picture, png  # Imports Matplotlib.
 
         return png(headline_picture(self.comparison))

@@ -1,17 +1,25 @@
 """The search that `sweep` and `table` share, and how its outcome is published."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import optuna
 import pandas as pd
 
-from mlp_overlap._core.errors import InputError
-from mlp_overlap.commands.request import Workbench
+from mlp_overlap.commands.call import OpenStudy
+from mlp_overlap.commands.checks import Design
 from mlp_overlap.commands.results import SweepResult
+from mlp_overlap.comparison.advice import advise, in_words, replicates_to_settle
+from mlp_overlap.comparison.choices import costs_of
 from mlp_overlap.comparison.comparison import Comparison
-from mlp_overlap.engine.task import Task
+from mlp_overlap.comparison.script import advice_script
+from mlp_overlap.engine.task import Curve, Task
+from mlp_overlap.models.candidate import Candidate
 from mlp_overlap.plans import Plan, Setting
+from mlp_overlap.plans.code import Code
+from mlp_overlap.plans.spaces import cell_of, columns_of, knobs_to_train, patiences_of
 from mlp_overlap.report.sweep import sweep_report
 from mlp_overlap.search.journal import MemoryJournal
 from mlp_overlap.search.studies import Search
@@ -19,64 +27,135 @@ from mlp_overlap.tracking.publish.curves import log_curve
 from mlp_overlap.tracking.publish.descriptions import REPORT
 from mlp_overlap.tracking.publish.links import log_links
 from mlp_overlap.tracking.publish.pictures import log_headline_picture
+from mlp_overlap.tracking.publish.stored import ADVICE, log_curves
 from mlp_overlap.tracking.publish.sweeps import log_comparison, log_trials
 
 
-def check_comparable(plan: Plan) -> None:
-    for count, rule in (
-        (plan.replicates, "replicates must be at least 2 in a sweep, to give an interval"),
-        (plan.n_widths, "hidden_units must hold at least 2 widths in a sweep, such as 5,50"),
-        (len(plan.checkpoint_epochs), "checkpoints and epochs must give at least 2 checkpoints"),
-    ):
-        if count < 2:
-            raise InputError(f"{rule}.")
+def task_of(plan: Plan, setting: Setting, candidate: Candidate) -> Task:
+    patiences = patiences_of(plan, {knob: candidate.knobs[knob] for knob in plan.chosen_knobs})
+    return replace(Task.of(plan, setting), candidate=candidate, patiences=patiences)
 
 
-def run_search(
-    bench: Workbench, plan: Plan, settings: Sequence[Setting], also: Sequence[int] = ()
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Train what the studies ask for, and `also` these widths. Return measures and trials.
+def likely_tasks(design: Design) -> list[Task]:
+    """List as many tasks as a search will train, with evenly spaced widths for its proposals."""
+    plan = design.plan
+    return [
+        task_of(plan, setting, Candidate.of(plan, setting, **knobs))
+        for setting in design.settings
+        for knobs in knobs_to_train(plan, plan.ladder())
+    ]
 
-    Each curve is logged as soon as it is trained.
-    """
-    journal = MemoryJournal()
+
+@dataclass
+class Searched:
+    """The curves that a search has trained, as tables, and a way back to each."""
+
+    study: OpenStudy
+    candidates: dict[tuple[Any, ...], Candidate] = field(default_factory=dict)
+    _frames: dict[tuple[Any, ...], tuple[pd.DataFrame, ...]] = field(default_factory=dict)
+
+    def add(self, curve: Curve) -> None:
+        task = curve.task
+        knobs = columns_of(self.study.design.plan, task.candidate.knobs)
+        key = self._key(task.setting.index, knobs)
+        work = task.architecture.n_weights * task.setting.source.sizes.train * task.checkpoints[-1]
+        cost = pd.DataFrame([{"setting": task.setting.index, "replicate": 0, "work": float(work)}])
+        frames = curve.frame(), curve.patience_frame(), cost
+        self.candidates[key] = task.candidate
+        self._frames[key] = tuple(_with_knobs(frame, knobs) for frame in frames)
+
+    def curve(self, setting: int, row: Mapping[str, Any]) -> Curve:
+        """Read the curve whose knobs a row of the tables holds."""
+        return self.study.trainer.curve(setting, self.candidates[self._key(setting, row)])
+
+    def comparison(self, trials: pd.DataFrame) -> Comparison:
+        design = self.study.design
+        by_kind = zip(*(self._frames[key] for key in sorted(self._frames)), strict=True)
+        measures, patience, work = (_joined(frames) for frames in by_kind)
+        costs = costs_of(work, design.plan)
+        return Comparison(design.plan, design.settings, measures, costs, trials, patience)
+
+    def _key(self, setting: int, row: Mapping[str, Any]) -> tuple[Any, ...]:
+        return setting, *(row[knob] for knob in self.study.design.plan.chosen_knobs)
+
+
+def search(study: OpenStudy) -> tuple[Comparison, Searched]:
+    """Train what each setting's Optuna studies ask for. Log each curve as soon as it is trained."""
+    plan, settings = study.design.plan, study.design.settings
+    journal, searched, trials = MemoryJournal(), Searched(study), {}
     storage = optuna.storages.JournalStorage(journal)
-    searches = [Search(setting.index, plan, storage) for setting in settings]
-    frames, trials = {}, {}
-    with bench.progress.bar("Training"):
-        for setting, search in zip(settings, searches, strict=True):
-            for width in [*reversed(search.first_widths), *also]:  # The longest first.
-                bench.trainer.request(Task.of(plan, setting, hidden_units=width))
-        for curve in bench.trainer.finished():
-            setting, width = curve.task.setting, curve.task.candidate.hidden_units
-            search = searches[setting.index]
-            if width not in also:
-                for proposed in search.tell(width, curve.measures["val_loss"].mean(axis=0)):
-                    bench.trainer.request(Task.of(plan, setting, hidden_units=proposed))
-            frames[setting.index, width] = curve.frame()
-            log_curve(bench.study, bench.datasets, curve)
-            if search.done and setting.index not in trials:
-                trials[setting.index] = search.trials()
-                log_trials(bench.study, trials[setting.index])
-    bench.study.log_text("optuna.log", journal.text())
-    return _in_order(frames), _in_order(trials)
+    searches = [Search(plan, setting, storage) for setting in settings]
+    with study.progress.bar("Training"):
+        for setting, asking in zip(settings, searches, strict=True):
+            for candidate in reversed(asking.first):  # The longest first.
+                study.trainer.request(task_of(plan, setting, candidate))
+        for curve in study.trainer.finished():
+            setting = curve.task.setting
+            asking = searches[setting.index]
+            for candidate in asking.tell(curve.task.candidate, curve.measures["val_loss"].mean(0)):
+                study.trainer.request(task_of(plan, setting, candidate))
+            searched.add(curve)
+            knobs = curve.task.candidate.knobs
+            chosen = {knob: cell_of(plan, knob, knobs[knob]) for knob in plan.chosen_knobs[1:]}
+            log_curve(study.log, study.datasets, curve, chosen)
+            if asking.done:
+                trials[setting.index] = asking.trials()
+                log_trials(study.log, plan, trials[setting.index])
+    study.log.log_text("optuna.log", journal.text())
+    return searched.comparison(_joined([trials[s.index] for s in settings])), searched
 
 
 def publish(
-    bench: Workbench,
+    searched: Searched,
     comparison: Comparison,
     model_uri: str | None = None,
     notes: Sequence[str] = (),
 ) -> SweepResult:
-    """Log the tables, the report and the links."""
-    study = bench.study
-    log_comparison(study, comparison)
-    study.log_text(REPORT, sweep_report(comparison, bench.trainer.curve, notes))
-    log_headline_picture(study, comparison)
-    urls = log_links(study, comparison, notes)
-    run = study.run_id, comparison.plan, study.url, study.store.ui_command
-    return SweepResult(*run, comparison, urls, model_uri, tuple(notes))
+    """Log the tables, the advice, the report and the links."""
+    study, log = searched.study, searched.study.log
+    steps, script = [], None
+    if advice := advise(comparison):
+        words = in_words(comparison, advice)
+        script = advice_script(comparison.plan, advice, words, study.design.builder)
+        log.log_text(ADVICE, script)
+        steps = [f"What to do: {words}", _where_to_find_it(log.run_id)]
+    if settling := replicates_to_settle(comparison):
+        steps.append(f"{settling[1]}: {_extending(comparison.plan, log.run_id, settling[0])}")
+    log_comparison(log, comparison)
+    study.log_result(shared_rows=comparison.shared_rows, steps=steps, notes=notes)
+    log.log_text(REPORT, sweep_report(comparison, searched.curve, steps, notes))
+    log_headline_picture(log, comparison)
+    urls = log_links(log, comparison, [*notes, *steps])
+    log_curves(log)
+    return SweepResult(
+        *study.address, comparison, urls, tuple(steps), script, model_uri, tuple(notes)
+    )
 
 
-def _in_order(frames: dict[Any, pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat([frames[key] for key in sorted(frames)], ignore_index=True)
+def _where_to_find_it(run_id: str) -> str:
+    command = f"mlflow artifacts download -r {run_id} -a {ADVICE} -d ."
+    return f"{ADVICE} does that in plain Keras. To fetch it: {command}"
+
+
+def _extending(plan: Plan, run_id: str, replicates: int) -> str:
+    own = [
+        part
+        for key, code in plan
+        if isinstance(code, Code)
+        for part in (f"--{key}", code.reference)
+    ]
+    if any(isinstance(value, Code) and value.given is not None for _, value in plan):
+        given = "".join(f", {key[2:]}=..." for key in own[::2])
+        return f'sweep(extend="{run_id}", replicates={replicates}{given})'
+    return shlex.join(
+        ["mlp-overlap", "sweep", "--extend", run_id, "--replicates", str(replicates), *own]
+    )
+
+
+def _with_knobs(frame: pd.DataFrame, knobs: Mapping[str, Any]) -> pd.DataFrame:
+    first = ["setting", "replicate", *knobs]
+    return frame.assign(**knobs)[[*first, *frame.columns.drop(first, errors="ignore")]]
+
+
+def _joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)

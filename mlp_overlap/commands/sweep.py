@@ -1,32 +1,50 @@
 """Search and compare the strategies on generated problems."""
 
-from typing import Any
+from typing import Any, Literal, Unpack, overload
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-import mlp_overlap
-from mlp_overlap.commands.request import Request
+from mlp_overlap.commands.call import Call
+from mlp_overlap.commands.checks import check_comparable, design_of
+from mlp_overlap.commands.options import SweepOptions, TableOptions
+from mlp_overlap.commands.preview import Preview
 from mlp_overlap.commands.results import SweepResult
-from mlp_overlap.commands.searching import check_comparable, publish, run_search
-from mlp_overlap.comparison.comparison import Comparison
-from mlp_overlap.plans import PlanLike, settings_of
+from mlp_overlap.commands.searching import likely_tasks, publish, search
+from mlp_overlap.plans import PlanLike
 
 
-def sweep(plan: PlanLike | pd.DataFrame | None = None, **options: Any) -> SweepResult:
+@overload
+def sweep(
+    plan: PlanLike | None = None, *, dry_run: Literal[False] = False, **options: Unpack[SweepOptions]
+) -> SweepResult: ...
+@overload
+def sweep(
+    plan: PlanLike | None = None, *, dry_run: Literal[True], **options: Unpack[SweepOptions]
+) -> Preview: ...
+@overload
+def sweep(
+    plan: pd.DataFrame | ArrayLike, *, target: str | ArrayLike, **options: Unpack[TableOptions]
+) -> SweepResult: ...
+def sweep(plan: Any = None, *, dry_run: bool = False, **options: Unpack[SweepOptions]) -> Any:  # type: ignore[misc]
     """Find out whether tuning the size or the duration does better, and log it all to MLflow.
 
-    `plan` is a shipped plan's name, a YAML file or a mapping. `options` override its keys, or
-    are `RunOptions`. Given a data frame, first or as `data`, and a `target`, this is `table`.
+    `plan` is a shipped plan's name, a YAML file or a mapping, and `options` override its keys.
+    Given rows, first or as `data`, and a `target`, this is `table`.
     """
-    if isinstance(plan, pd.DataFrame):
-        return mlp_overlap.table(plan, **options)
-    if "data" in options:
-        return mlp_overlap.table(plan=plan, **options)
-    with Request("sweep", options) as request:
-        resolved = request.plan(plan)
+    if options.keys() & {"data", "target"} or isinstance(plan, pd.DataFrame | np.ndarray):
+        from mlp_overlap.commands.table import table  # Imports the readers of files.
+
+        as_table: dict[str, Any] = {"plan" if "data" in options else "data": plan, **options}
+        return table(**as_table, dry_run=dry_run)  # type: ignore[call-overload]
+    with Call("sweep", options, own=["extend"]) as call:
+        resolved = call.plan(plan)
         check_comparable(resolved)
-        settings = settings_of(resolved)
-        with request.open(resolved, settings, len(settings) * resolved.n_widths) as bench:
-            measures, trials = run_search(bench, resolved, settings)
-            comparison = Comparison(resolved, settings, measures, trials)
-            return bench.study.finish(publish(bench, comparison))
+        design = design_of(resolved, call.progress)
+        tasks = likely_tasks(design)
+        if dry_run:
+            return Preview(design, tasks, options.get("workers"))
+        with call.open(design, len(tasks)) as study:
+            comparison, searched = search(study)
+            return study.log.finish(publish(searched, comparison))

@@ -1,38 +1,48 @@
 """The simpler models that networks on a user's table should beat."""
 
+import inspect
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
 
-from mlp_overlap._core.arrays import IntArray
-from mlp_overlap.comparison.choices import PAIR, lowest
+from mlp_overlap._core.arrays import FloatArray
+from mlp_overlap._core.samples import Replicate, Source
 from mlp_overlap.measures.scores import Scorer, one_hot
-
-_SCORES = ["test_error", "balanced_error", "log_loss"]
-
-
-def commonest_class(train: IntArray, test: IntArray, n_classes: int) -> dict[str, float]:
-    """Score the answer that ignores the inputs: the training rows' share of each class."""
-    shares = np.bincount(train, minlength=n_classes) / len(train)
-    outputs = np.broadcast_to(shares[:, None], (n_classes, len(test)))
-    scores = Scorer(one_hot(test, n_classes)).score(outputs)
-    return {name: float(scores[name]) for name in _SCORES}
+from mlp_overlap.plans import Cell
 
 
-def baselines_of(measures: pd.DataFrame, commonest: list[dict[str, float]]) -> pd.DataFrame:
-    """Join each replicate's `commonest` scores to those of its linear model.
+def baselines_of(source: Source, replicates: int, settings: Sequence[Cell]) -> pd.DataFrame:
+    """Score each baseline on each split, and repeat the rows for each of the `settings`."""
+    rows = []
+    for replicate in range(replicates):
+        split = source.replicate(replicate)
+        scorer = Scorer(one_hot(split.test.y, source.n_classes))
+        for name, outputs in {"linear model": _linear, "commonest class": _priors}.items():
+            scores = {k: float(v) for k, v in scorer.score(outputs(split)).items()}
+            rows.append({"replicate": replicate, "baseline": name} | scores)
+    return pd.DataFrame({"setting": s.index} | row for s in settings for row in rows)
 
-    That is the network with no hidden units, stopped at its lowest `val_loss`.
-    """
-    linear = lowest(measures[measures["hidden_units"] == 0])[[*PAIR, *_SCORES]]
-    constant = measures[PAIR].drop_duplicates().join(pd.DataFrame(commonest), on="replicate")
-    both = [linear.assign(baseline="linear model"), constant.assign(baseline="commonest class")]
-    return pd.concat(both, ignore_index=True)[[*PAIR, "baseline", *_SCORES]]
+
+def _priors(split: Replicate) -> FloatArray:
+    shares = np.bincount(split.train.y) / len(split.train.y)
+    return np.broadcast_to(shares[:, None], (len(shares), len(split.test.y)))
 
 
-def best_on_average(measures: pd.DataFrame) -> tuple[int, int, int] | None:
-    """Return the setting, width and epoch with the lowest mean `val_loss` over all replicates."""
-    means = measures.groupby(["hidden_units", "epoch", "setting"])["val_loss"].mean(skipna=False)
-    if means.isna().all():
-        return None
-    hidden_units, epoch, setting = map(int, means.idxmin())
-    return setting, hidden_units, epoch
+def _linear(split: Replicate) -> Any:
+    model = LogisticRegression()
+    with warnings.catch_warnings(action="ignore"):
+        # Unwrapped, so that MLflow's autologging does not take it for the user's own fit.
+        inspect.unwrap(LogisticRegression.fit)(model, split.train.x, split.train.y)
+    return model.predict_proba(split.test.x).T
+
+
+def best_on_average(measures: pd.DataFrame, knobs: Sequence[str]) -> dict[str, Any] | None:
+    """Return the `setting`, knobs and `epoch` with the lowest mean `val_loss` over replicates."""
+    losses = measures.fillna({"val_loss": np.inf})
+    means = losses.groupby([*knobs, "epoch", "setting"], as_index=False)["val_loss"].mean()
+    best: dict[str, Any] = means.nsmallest(1, "val_loss").to_dict("records")[0]
+    return best if np.isfinite(best["val_loss"]) else None

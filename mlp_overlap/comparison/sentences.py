@@ -1,195 +1,160 @@
-"""A comparison in plain words that claim only what was tested."""
+"""A comparison's verdict in plain words that claim only what was tested."""
 
-import math
-
-import pandas as pd
-
-from mlp_overlap.comparison.choices import PAIR
+from mlp_overlap.comparison import amounts
 from mlp_overlap.comparison.comparison import Comparison
-from mlp_overlap.measures.intervals import t_interval
+from mlp_overlap.comparison.verdicts import MIXED, TOO_SHORT, UNCLEAR, direction
 from mlp_overlap.plans import Plan
 
-_EDGE_SHARE = 0.25
 _OPTIMIZERS = {"adam": "Adam", "momentum": "SGD with momentum", "sgd": "plain SGD"}
 _PLURALS = {
     "bayes_error": "overlaps",
     "sigma": "overlaps",
     "cells": "grids",
     "train_size": "training sizes",
-    "init_scale": "initial scales",
-    "learning_rate": "learning rates",
     "irrelevant_features": "counts of irrelevant features",
     "label_noise": "levels of label noise",
 }
 
 
-def points(fraction: float, sign: str = "") -> str:
-    """Write an error in percentage points, with enough digits that a small one is not 0.00."""
-    if not math.isfinite(fraction):
-        return "–"
-    value = 100 * fraction
-    text = f"{value:{sign}.1g}" if 0 < abs(value) < 0.005 else f"{value:{sign}.2f}"
-    return text.replace("-", "−")
+def title(comparison: Comparison) -> str:
+    """Give the outcome in a few words, for the top of a page or a chart."""
+    verdict, (first, second) = comparison.headline, comparison.plan.pair
+    if verdict.units < 2:
+        return f"No verdict on {first} against {second}"
+    if comparison.outcome == TOO_SHORT:
+        everywhere = comparison.lead.verdicts["too_short"].all()
+        return "Training was too short to compare " + (
+            f"{first} and {second}" if everywhere else "in some settings"
+        )
+    if comparison.outcome == MIXED:
+        return f"The verdict on {first} against {second} is mixed"
+    if comparison.outcome == UNCLEAR:
+        return f"Neither {first} nor {second} was clearly better"
+    winner, loser = verdict.order
+    return f"Tuning the {winner} beat tuning the {loser}" + ", provisionally" * verdict.provisional
 
 
 def headline(comparison: Comparison) -> str:
     """State the verdict, its size, its certainty and its scope."""
-    verdict, plan = comparison.headline, comparison.plan
+    verdict, lead = comparison.headline, comparison.lead
     if verdict.units < 2:
         return (
             "No verdict: so many networks diverged that too few pairs are left to compare. "
             "Lower learning_rate."
         )
-    width = plan.largest_width
-    article = "an" if str(width).startswith("8") or width in {11, 18} else "a"
-    duration = f"stopping {article} {width}-unit network early"
-    size = f"choosing among widths trained for {plan.epochs:,} epochs"
-    measure = comparison.score.replace("_", " ")
-    gap, low, high = verdict.lead
-    if verdict.winner == "size":
-        claim = f"{size} beat {duration}, by {points(gap)} points of {measure}"
-    elif verdict.winner == "duration":
-        claim = f"{duration} beat {size}, by {points(gap)} points of {measure}"
+    ahead, behind = (phrase_of(comparison.plan, name) for name in verdict.order)
+    advantage = verdict.advantage(verdict.order[0])
+    gap = amounts.gap(advantage.mean, verdict.metric)
+    if verdict.winner == UNCLEAR:
+        claim = f"it is unclear whether {ahead} beats {behind}: its advantage was {gap}"
     else:
-        claim = (
-            f"it is unclear whether {duration} beats {size}: "
-            f"its advantage was {points(gap)} points of {measure}"
-        )
-    interval = f"95% interval {points(low)} to {points(high)} over {verdict.units} {verdict.unit}s"
-    sentence = f"{claim} ({interval}; {scope(comparison)})."
-    if comparison.overall["too_short"]:
-        sentence = (
-            f"training was too short to compare the strategies. As far as it went, {sentence}"
-        )
-    elif short := comparison.settings_too_short:  # They alone may decide the mean.
-        sentence = (
-            f"training was too short in {short} of {len(comparison.settings)} settings. "
-            f"With those counted, {sentence}"
-        )
-    provisional = f" Provisional: {verdict.doubt}." if verdict.provisional else ""
-    return sentence[0].upper() + sentence[1:] + provisional
-
-
-def scope(comparison: Comparison) -> str:
-    plan = comparison.plan
-    decays = plan.weight_decay
-    parts = [
-        " and ".join(_OPTIMIZERS[name] for name in plan.optimizer),
-        "weight decay " + " and ".join(f"{d:g}" for d in decays)
-        if any(decays)
-        else "no weight decay",
-        "this table" if comparison.shared_rows else _problem_scope(plan),
-    ]
-    counts = [f"{len(plan.factors[f])} {_PLURALS[f]}" for f in plan.varied if f in _PLURALS]
-    return ", ".join([*parts, *(["mean of " + " × ".join(counts)] if counts else [])])
-
-
-def caveats(comparison: Comparison) -> list[str]:
-    """List what a reader should know before acting on the verdict."""
-    overall, plan, verdicts = comparison.overall, comparison.plan, comparison.verdicts
-    notes = _baseline_notes(comparison)
-    if short := comparison.settings_too_short:
-        where = f" in {short} of {len(verdicts)} settings" if len(verdicts) > 1 else ""
-        notes.append(
-            f"Training was too short to compare{where}: most choices of duration were the last "
-            "checkpoint. Raise epochs."
-        )
-    if overall["at_first_epoch"] > 0.5:
-        notes.append(
-            f"{overall['at_first_epoch']:.0%} of the choices of duration were the first "
-            "checkpoint. The best epoch may be earlier: add checkpoints."
-        )
-    if {"size", "duration"} <= set(verdicts["verdict"]):
-        among = "settings" if comparison.pooled is None else "single layouts or settings"
-        notes.append(f"The winner differs between {among}, which the mean hides.")
-    for edge, which in (("at_narrowest", "narrowest"), ("at_widest", "widest")):
-        if overall[edge] > _EDGE_SHARE:
-            notes.append(
-                f"{overall[edge]:.0%} of the choices of size were at the edge, the {which} "
-                "network tried. The best width may lie beyond hidden_units."
-            )
-    for count, fault in (
-        ("diverged", "diverged. Their checkpoints from then on were never chosen"),
-        ("stalled", "stalled at a training loss far above a narrower network's"),
-    ):
-        if overall[count]:
-            notes.append(f"{overall[count]:,} of {overall['networks']:,} networks {fault}.")
-    if dropped := overall["dropped"]:
-        total = len(verdicts) * plan.replicates
-        notes.append(
-            f"{dropped} of {total} pairs were dropped: a strategy had no finite candidate."
-        )
-    if comparison.headline.winner == "unclear" and comparison.headline.units > 1:
-        notes.append("Unclear does not mean equal: the interval holds both zero and real gains.")
-    return notes
-
-
-def verdict_table(comparison: Comparison) -> pd.DataFrame:
-    """Return the verdicts as text, errors in percentage points, pooled over layouts if several."""
-    rows = comparison.verdicts if comparison.pooled is None else comparison.pooled
-    factors = [name for name in comparison.plan.varied if name in rows and name != "bayes_error"]
-    table = {name: rows[name].astype(str) for name in factors}
-    if rows["bayes_error"].notna().all():
-        table["Bayes error"] = rows["bayes_error"].map(points)
-    table |= {name: rows[name].map(points) for name in ("size", "duration", "joint")}
-    table["size − duration"] = [
-        f"{points(row.difference, '+')} ({points(row.ci_low)} to {points(row.ci_high)})"
-        for row in rows.itertuples()
-    ]
-    table["verdict"] = [
-        row.verdict + " (too short)" * row.too_short + " (provisional)" * row.provisional
-        for row in rows.itertuples()
-    ]
-    for title, column in (("width", "median_hidden_units"), ("epoch", "median_epoch")):
-        table[title] = rows[column].map(lambda value: "–" if pd.isna(value) else f"{value:,.0f}")
-    return pd.DataFrame(table)
-
-
-def table_caption(comparison: Comparison) -> str:
-    return (
-        f"Mean {comparison.score.replace('_', ' ')} in percentage points, with 95% intervals. "
-        "Width and epoch are the median choices of size and of duration."
+        claim = f"{ahead} beat {behind}, by {gap}"
+    interval = f"95% interval {amounts.span(advantage, verdict.metric)}"
+    sentence = f"{claim} ({interval} over {verdict.units} {verdict.unit}s; {scope(lead)})."
+    if lead is not comparison:
+        sentence = f"with {recipe_of(lead)}, which had the lowest validation loss, {sentence}"
+    opening, joint = _opening(comparison)
+    sentence = joint + sentence
+    return " ".join(
+        [opening] * bool(opening)
+        + [sentence[0].upper() + sentence[1:]]
+        + (_what_is_known(lead) if comparison.outcome == UNCLEAR else [])
+        + [f"Provisional: {verdict.doubt}."] * verdict.provisional
     )
 
 
-def baseline_table(comparison: Comparison) -> pd.DataFrame | None:
-    """Set the strategies beside the simpler models, on scores that a rare class cannot hide in."""
-    if comparison.baselines is None:
-        return None
-    choices = comparison.choices.rename(columns={"strategy": "baseline"})
-    models = pd.concat([choices, comparison.baselines]).groupby("baseline", sort=False)
-    means = models[["test_error", "balanced_error", "log_loss"]].mean()
-    return pd.DataFrame(
-        {
-            "model": means.index,
-            "test error (%)": means["test_error"].map(points),
-            "balanced error (%)": means["balanced_error"].map(points),
-            "log loss": means["log_loss"].map("{:.3f}".format),
-        }
-    ).reset_index(drop=True)
-
-
-def _baseline_notes(comparison: Comparison) -> list[str]:
-    """A baseline is beaten only if some strategy's lead over it excludes zero."""
-    if comparison.baselines is None:
+def ranking(comparison: Comparison) -> list[str]:
+    """Rank the strategies if there are rivals, naming only the gaps that are clear."""
+    lead, metric = comparison.lead, comparison.score
+    names = [strategy.name for strategy in lead.plan.strategies if not strategy.hindsight]
+    if len(names) < 3 or lead.headline.units < 2:
         return []
-    errors = comparison.choices.pivot(index=PAIR, columns="strategy", values="test_error")
-    notes = []
-    for name, rows in comparison.baselines.groupby("baseline", sort=False):
-        leads = errors.rsub(rows.set_index(PAIR)["test_error"], axis=0).groupby("replicate").mean()
-        intervals = [t_interval(leads[s].dropna(), comparison.shared_rows) for s in leads]
-        if intervals and not any(interval.low > 0 for interval in intervals):
-            best = max(intervals)
-            notes.append(
-                f"The networks do not beat the {name}: the best strategy's lead in test error is "
-                f"{points(best.mean)} points ({points(best.low)} to {points(best.high)})."
-            )
-    return notes
+    names.sort(key=lambda name: direction(metric) * lead.overall[name])
+    scores = ", ".join(f"{name} {amounts.number(lead.overall[name], metric)}" for name in names)
+    wins = [" beat ".join(v.order) for v in lead.rivalries if v.winner != UNCLEAR]
+    found = ", ".join(wins) + ", and no other gap is clear" * (len(wins) < len(lead.rivalries))
+    so_far = " as far as training went" * (comparison.outcome == TOO_SHORT)
+    return [
+        f"Ranked by mean {amounts.name_of(metric)}{so_far}: {scores}. Allowing for the "
+        f"number of pairs, {found if wins else 'no gap is clear'}."
+    ]
+
+
+def phrase_of(plan: Plan, name: str) -> str:
+    """Say what a strategy does in this plan."""
+    (strategy,) = (strategy for strategy in plan.strategies if strategy.name == name)
+    network = network_of(plan, plan.largest_width)
+    return strategy.phrase.format(network=network, epochs=f"{plan.epochs:,} epochs")
+
+
+def network_of(plan: Plan, width: int) -> str:
+    if plan.model:
+        return f"your model at size {width}"
+    article = "an" if str(width).startswith("8") or width in {11, 18} else "a"
+    return f"{article} {width}-unit network" if width else "a linear model"
+
+
+def recipe_of(recipe: Comparison) -> str:
+    factors = recipe.settings[0].factors
+    return " and ".join(f"{name} {factors[name]}" for name in recipe.plan.recipe_factors)
+
+
+def scope(recipe: Comparison) -> str:
+    """Name what one recipe's verdict holds for."""
+    plan = recipe.plan
+    knobs = plan.knobs(recipe.settings[0].factors)
+    moved = {k for s in plan.strategies if s.name in plan.pair for k in s.knobs} | {*plan.tune}
+    depth, activation, decay = knobs["hidden_layers"], knobs["activation"], knobs["weight_decay"]
+    words = {
+        "hidden_layers": f"{depth} hidden layers" if depth > 1 else "",
+        "activation": {"relu": "ReLU", "sigmoid": ""}.get(activation, activation),
+        "optimizer": _OPTIMIZERS.get(knobs["optimizer"], "compiled as you wrote it"),
+        "weight_decay": f"weight decay {decay:g}" if decay else "no weight decay" * (decay == 0),
+    }
+    counts = [f"{len(plan.factors[f])} {_PLURALS[f]}" for f in recipe.varied if f in _PLURALS]
+    parts = [
+        *(text for knob, text in words.items() if knob not in moved),
+        *(f"tuned {knob}" for knob in plan.tune),
+        _problem_scope(plan),
+        "mean of " + " × ".join(counts) if counts else "",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _opening(comparison: Comparison) -> tuple[str, str]:
+    """Return any reason not to take the mean at its word, and the words that lead on to it."""
+    lead = comparison.lead
+    short, total = lead.verdicts["too_short"].sum(), len(lead.settings)
+    if short == total:
+        return "Training was too short to compare the strategies.", "as far as it went, "
+    if short:
+        return f"Training was too short in {short} of {total} settings.", "with those counted, "
+    if lead.outcome == MIXED:
+        return "The verdict is mixed: the winner differs between settings.", "on average, "
+    return "The verdict is mixed: it depends on the recipe." * (comparison.outcome == MIXED), ""
+
+
+def _what_is_known(lead: Comparison) -> list[str]:
+    """Say what an unclear verdict does rule out, and what else there is to go by."""
+    verdict = lead.headline
+    costs = {name: lead.overall[f"cost_{name}"] for name in lead.plan.pair}
+    cheap, dear = sorted(costs, key=costs.__getitem__)
+    if verdict.ties == verdict.pairs:
+        known = f"The two scored the same in every {verdict.unit}."
+    else:
+        most = [amounts.gap(verdict.advantage(n).high, verdict.metric) for n in verdict.order]
+        known = (
+            f"A lead of more than {most[0]} for {verdict.order[0]}, or {most[1].split()[0]} for "
+            f"{verdict.order[1]}, is ruled out."
+        )
+    if (ratio := costs[dear] / costs[cheap]) < 1.05:
+        return [known, "They cost about the same."]
+    return [known, f"Tuning the {cheap} is cheaper: {dear} needs {ratio:.1f} times the training."]
 
 
 def _problem_scope(plan: Plan) -> str:
     if plan.problem != "grid":
-        return "this mixture" if plan.problem == "mixture" else plan.problem
+        return f"this {plan.problem}" if plan.problem in {"mixture", "table"} else plan.problem_name
     if "layout_seed" in plan.varied:
         return "random layouts"
     return "one layout of each grid" if "cells" in plan.varied else "this layout"

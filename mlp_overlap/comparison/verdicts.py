@@ -1,12 +1,13 @@
-"""Whether `size` or `duration` did better, and how far that can be trusted."""
+"""Which of two contenders did better on a measure, and how far that can be trusted."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import pandas as pd
 
 from mlp_overlap.comparison.choices import PAIR
-from mlp_overlap.measures.intervals import Interval, t_interval
+from mlp_overlap.measures.intervals import CONFIDENCE, Interval, t_interval
+
+UNCLEAR, TOO_SHORT, MIXED = "unclear", "too_short", "mixed"
 
 FIRM_REPLICATES = 20
 FIRM_LAYOUTS = 5
@@ -15,61 +16,79 @@ _FIRM_UNTIED = 15
 
 @dataclass(frozen=True)
 class Verdict:
-    """The paired difference `size` − `duration`, with its 95% interval over independent `units`.
+    """The paired difference `first` − `second` in `metric`, over independent `units`.
 
     `doubt` says why the verdict is provisional, and is empty if it is not.
     """
 
+    first: str
+    second: str
+    metric: str
     difference: float
     ci_low: float
     ci_high: float
     units: int
-    unit: Literal["replicate", "layout", "split"]
+    unit: str  # replicate, layout or split.
     pairs: int
     ties: int
     doubt: str
 
     @property
-    def winner(self) -> Literal["duration", "size", "unclear"]:
-        return "duration" if self.ci_low > 0 else "size" if self.ci_high < 0 else "unclear"
+    def winner(self) -> str:
+        """The name of the contender that is clearly better, or `unclear`."""
+        _, low, high = self.advantage(self.second)
+        return self.second if low > 0 else self.first if high < 0 else UNCLEAR
 
     @property
-    def lead(self) -> Interval:
-        """The winner's advantage, or that of `duration` if there is no winner."""
-        if self.winner == "size":
-            return Interval(-self.difference, -self.ci_high, -self.ci_low)
-        return Interval(self.difference, self.ci_low, self.ci_high)
+    def order(self) -> tuple[str, str]:
+        """The winner and the loser, or `second` and `first` if there is no winner."""
+        won = self.winner == self.first
+        return (self.first, self.second) if won else (self.second, self.first)
 
     @property
     def provisional(self) -> bool:
         return bool(self.doubt)
 
+    def advantage(self, name: str) -> Interval:
+        """Return how much better the named contender did than the other."""
+        if (name == self.second) == (direction(self.metric) > 0):
+            return Interval(self.difference, self.ci_low, self.ci_high)
+        return Interval(0 - self.difference, 0 - self.ci_high, 0 - self.ci_low)
 
-def differences_of(choices: pd.DataFrame, score: str) -> pd.DataFrame:
-    """Return `setting`, `replicate` and `difference`, for the pairs in which both chose."""
-    scores = choices.pivot(index=PAIR, columns="strategy", values=score)
-    scores = scores.reindex(columns=["size", "duration"])
-    return (scores["size"] - scores["duration"]).dropna().rename("difference").reset_index()
+
+def direction(metric: str) -> int:
+    """Return the sign that turns a measure into one where lower is better."""
+    return -1 if metric == "auc" else 1
 
 
-def judge(differences: pd.DataFrame, shared_rows: float = 0.0) -> Verdict:
-    """Give one verdict on the pairs of one or more settings.
+def units_of(rows: pd.DataFrame, column: str) -> pd.Series:
+    """Average a column within each independent unit: the layout if there are several."""
+    several = "layout" in rows and rows["layout"].nunique() > 1
+    return rows.groupby("layout" if several else "replicate")[column].mean()
 
-    Pairs are first averaged within each replicate or, if the column `layout` tells several
-    apart, within each layout. `shared_rows` is that of `t_interval`.
+
+def judge(
+    scores: pd.DataFrame,
+    pair: tuple[str, str],
+    metric: str,
+    shared_rows: float = 0.0,
+    confidence: float = CONFIDENCE,
+) -> Verdict:
+    """Judge two values of the column `strategy`, in the replicates where both have a score.
+
+    The interval is over `units_of` the differences. `shared_rows` is that of `t_interval`.
     """
-    layouts = differences["layout"].nunique() if "layout" in differences else 0
-    key: Literal["layout", "replicate"] = "layout" if layouts > 1 else "replicate"
-    units = differences.groupby(key)["difference"].mean()
-    draws = differences.groupby(list({key, "replicate"}))["difference"].mean()
-    untied = int((draws != 0).sum())
-    unit = "split" if shared_rows else key
+    first, second = (scores[scores["strategy"] == name].set_index(PAIR) for name in pair)
+    gaps = first.assign(gap=first[metric] - second[metric]).dropna(subset="gap").reset_index()
+    units = units_of(gaps, "gap")
+    draws = gaps.groupby(list({units.index.name, "replicate"}))["gap"].mean()
+    unit = "split" if shared_rows else units.index.name
     doubt = ""
     if len(draws) < FIRM_REPLICATES:
         doubt = f"fewer than {FIRM_REPLICATES} {'splits' if shared_rows else 'replicates'}"
-    elif untied < max(_FIRM_UNTIED, len(draws) / 2):
+    elif (draws != 0).sum() < max(_FIRM_UNTIED, len(draws) / 2):
         doubt = "many ties"
-    elif 1 < layouts < FIRM_LAYOUTS:
+    elif unit == "layout" and len(units) < FIRM_LAYOUTS:
         doubt = f"fewer than {FIRM_LAYOUTS} layouts"
-    ties = int((differences["difference"] == 0).sum())
-    return Verdict(*t_interval(units, shared_rows), len(units), unit, len(differences), ties, doubt)
+    interval, ties = t_interval(units, shared_rows, confidence), int((gaps["gap"] == 0).sum())
+    return Verdict(*pair, metric, *interval, len(units), unit, len(gaps), ties, doubt)

@@ -83,7 +83,8 @@ def _as_number(value: Any) -> Any:
     return value
 
 
-Word = Annotated[T, BeforeValidator(_as_word)]
+AS_WORD = BeforeValidator(_as_word)
+Word = Annotated[T, AS_WORD]
 Whole = Annotated[int, BeforeValidator(_as_number)]
 Real = Annotated[float, BeforeValidator(_as_number), Field(allow_inf_nan=False)]
 Count = Annotated[Whole, Field(ge=1)]
@@ -127,7 +128,7 @@ def _as_code(value: Any) -> Code:
     if isinstance(value, str) and (parts := re.fullmatch(r"(.+):([^:]+)", value.strip())):
         place = Path(parts[1]).expanduser().absolute() if parts[1].endswith(".py") else parts[1]
         return Code(f"{place}:{parts[2]}")
-    if hasattr(value, "get_weights"):
+    if hasattr(value, "get_weights") and not isinstance(value, type):
         raise ValueError("give a function that builds a model of any size, not a built model")
     if not callable(value):
         raise ValueError("give a function, FILE.py:NAME or module:NAME")

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from mlp_overlap._core.errors import InputError
-from mlp_overlap.plans.loading import PlanLike, keys_of, load_plan
+from mlp_overlap.plans.loading import PlanLike, keys_of, load_plan, override
+from mlp_overlap.plans.knobs import COMPILED_KNOBS, PERCEPTRON_KNOBS
 from mlp_overlap.plans.plan import DATA_KEYS, Plan
 
 _FULL_BATCH_ROWS = 2_000
@@ -13,16 +14,19 @@ _FULL_BATCH_ROWS = 2_000
 def table_plan(plan: PlanLike, overrides: Mapping[str, Any], name: str, n_rows: int) -> Plan:
     """Take the training keys of `plan`. The table stands in for all that it says about data.
 
-    Widths become a fixed ladder: in a search, one split's test rows would be another's
-    validation rows, and so would guide what the first may choose from.
+    Widths become a fixed ladder. A search would not do, because the splits share rows, so it
+    would let test rows influence which widths are tried.
     """
     if clash := DATA_KEYS & set(overrides):
         raise InputError(f"{min(clash)} does not apply to a table.")
-    own = {key: value for key, value in keys_of(plan).items() if key not in DATA_KEYS}
-    resolved = load_plan(
-        _defaults(n_rows) | own | {"name": name[:100]}, problem="table", **overrides
-    )
-    return load_plan(resolved, hidden_units=resolved.ladder())
+    keys = override(keys_of(plan), overrides)
+    # The plan that a table's study logged says all that it means.
+    defaults = {} if keys.get("problem") == "table" else _defaults(n_rows)
+    if "model" in keys:
+        defaults = {k: v for k, v in defaults.items() if k not in PERCEPTRON_KNOBS + COMPILED_KNOBS}
+    own = {key: value for key, value in keys.items() if key not in DATA_KEYS}
+    resolved = load_plan(defaults | own | {"name": name[:100], "problem": "table"})
+    return load_plan(resolved, hidden_units=resolved.ladder(), metric=resolved.score)
 
 
 def _defaults(n_rows: int) -> dict[str, Any]:

@@ -16,10 +16,10 @@ from mlp_overlap.plans.strategies import NAMED, Strategy
 KNOBS: dict[str, Any] = {
     "hidden_units": f.Natural,
     "hidden_layers": f.Depth,
-    "activation": f.Word[f.Activation],
-    "loss": f.Word[f.Loss],
+    "activation": Annotated[f.Activation, f.AS_WORD],
+    "loss": Annotated[f.Loss, f.AS_WORD],
     "init_scale": f.InitScale,
-    "optimizer": f.Word[f.Optimizer],
+    "optimizer": Annotated[f.Optimizer, f.AS_WORD],
     "learning_rate": f.Positive,
     "momentum": f.Share,
     "weight_decay": f.NonNegative,
@@ -37,7 +37,7 @@ _NOT_TO_CHOOSE = {
 }
 
 
-def ladder_of(knob: str, values: Any, of_builder: bool) -> tuple[Any, ...]:
+def _ladder(knob: str, values: Any, of_builder: bool) -> tuple[Any, ...]:
     """Check the values listed for a knob. Any that a builder may take need only be plain."""
     if knob not in KNOBS or (of_builder and knob in PERCEPTRON_KNOBS):
         if not (of_builder and knob.isidentifier()):
@@ -68,7 +68,7 @@ def plain_value(value: Any) -> Any:
 def _chosen(knob: str, values: Any, of_builder: bool) -> tuple[Any, ...]:
     if knob in _NOT_TO_CHOOSE:
         raise InputError(f"{knob} cannot be chosen in this way: {_NOT_TO_CHOOSE[knob]}.")
-    return ladder_of(knob, values, of_builder)
+    return _ladder(knob, values, of_builder)
 
 
 def structure(value: Any, key: str, brackets: str) -> Any:
@@ -114,7 +114,7 @@ def _as_ladders(value: Any, info: Any) -> dict[str, tuple[Any, ...]]:
     of_builder = bool(info.data.get("model"))
     if ladders and info.field_name == "arguments" and not of_builder:
         raise InputError("arguments are for a function of your own: name it in model.")
-    read = _chosen if info.field_name == "tune" else ladder_of
+    read = _chosen if info.field_name == "tune" else _ladder
     return {_name(key): read(_name(key), values, of_builder) for key, values in ladders.items()}
 
 

@@ -14,7 +14,7 @@ from mlp_overlap.plans.fields import refusal, suggestion
 from mlp_overlap.plans.files import parse_plan, read_text
 from mlp_overlap.plans.knobs import PERCEPTRON_KNOBS, structure
 from mlp_overlap.plans.plan import FORMAT, OVERLAP_KEYS, PROBLEM_KEYS, RANDOM_LAYOUT_KEYS, Plan
-from mlp_overlap.problems import NAMED, GridProblem, MixtureProblem, NoisyProblem, Problem
+from mlp_overlap.problems import NAMED, GridProblem, MixtureProblem, NoisyProblem, Problem, is_built_in
 
 PlanLike = str | os.PathLike[str] | Mapping[str, Any] | Plan
 
@@ -58,7 +58,7 @@ def override(keys: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, A
     given = {key: value for key, value in options.items() if value is not None}
     dropped = set().union(*(_SAID_ANOTHER_WAY.get(key, ()) for key in given))
     problem = given.get("problem")
-    if isinstance(problem, Problem):
+    if isinstance(problem, Problem) and is_built_in(problem) and problem.has_density:
         dropped = PROBLEM_KEYS
         del given["problem"]
         given = override(_keys_of_problem(problem), given)

@@ -1,6 +1,7 @@
 """Expand a factorial plan into its settings."""
 
 import itertools
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,15 +10,16 @@ from scipy.special import rel_entr
 
 from mlp_overlap._core.arrays import IntArray
 from mlp_overlap._core.errors import InputError
+from mlp_overlap._core.progress import Progress
 from mlp_overlap._core.samples import Sizes, Source
 from mlp_overlap.plans.code import Code
 from mlp_overlap.plans.limits import MAX_DATASET_VALUES, check_limit, check_size
 from mlp_overlap.plans.plan import PROBLEM_FACTORS, Plan
-from mlp_overlap.problems import NAMED, GridProblem, MixtureProblem, NoisyProblem, Problem, layouts
+from mlp_overlap.problems import NAMED, GridProblem, MixtureProblem, NoisyProblem, Problem, check_problem, layouts
 from mlp_overlap.problems.draws import Draws
 from mlp_overlap.problems.noisy import flip_rates
 
-_INFORMATION_POINTS = 2_000
+_QUIET_SECONDS = 2  # The Bayes error of a large grid takes a while to find.
 
 Factors = Mapping[str, Any]  # One value of each factor.
 
@@ -53,7 +55,7 @@ class Setting(Cell):
         return self.source.problem if isinstance(self.source, Draws) else None
 
 
-def settings_of(plan: Plan, source: Source | None = None) -> tuple[Setting, ...]:
+def settings_of(plan: Plan, source: Source | None = None, progress: Progress | None = None) -> tuple[Setting, ...]:
     """List a plan's settings, on its own problems or else on the one `source` given.
 
     Settings that differ only in their recipe share one source, and so their samples.
@@ -61,14 +63,14 @@ def settings_of(plan: Plan, source: Source | None = None) -> tuple[Setting, ...]
     cells = list(cells_of(plan))
     if source:
         check_size(plan, len(cells), source.n_features, source.n_classes, source.sizes)
-    sources = [source] * len(cells) if source else _draws(plan, cells)
+    sources = [source] * len(cells) if source else _draws(plan, cells, progress or Progress(quiet=True))
     return tuple(
         Setting(
             index,
             {name: _plain(cell[name]) if name == "cells" else cell[name] for name in plan.varied},
             samples.n_classes,
             round(samples.problem.bayes_error, 6) if isinstance(samples, Draws) else None,
-            _information(samples.problem) if isinstance(samples, Draws) else None,
+            samples.problem.information if isinstance(samples, Draws) else None,
             samples,
         )
         for index, (cell, samples) in enumerate(zip(cells, sources, strict=True))
@@ -83,7 +85,7 @@ def problem_of(plan: Plan, cell: Factors | None = None) -> Problem:
         # The plan's Bayes error is that of the problem as trained on, label noise included.
         rough = _clean_problem(plan, cell, sigma=1.0)
         kept = flip_rates(label_noise, rough.n_classes)[1]
-        limit = label_noise + kept * (1 - rough.priors.max())
+        limit = label_noise + kept * (1 - max(rough.priors))
         if not label_noise < wanted < limit:
             raise InputError(
                 f"bayes_error {wanted:g} cannot be reached: with label_noise {label_noise:g} "
@@ -123,7 +125,7 @@ def cells_of(plan: Plan) -> Iterator[Factors]:
         yield dict(zip(factors, values, strict=True))
 
 
-def _draws(plan: Plan, cells: list[Factors]) -> list[Source]:
+def _draws(plan: Plan, cells: list[Factors], progress: Progress) -> list[Source]:
     if isinstance(code := plan.problem, Code):
         plan = plan.model_copy(update={"problem": replace(code, given=_own_problem(code))})
     # Sizes are checked on quickly built stand-ins, because solving for every sigma takes time.
@@ -140,11 +142,16 @@ def _draws(plan: Plan, cells: list[Factors]) -> list[Source]:
 
     problems: dict[object, Problem] = {}
     draws: dict[object, Source] = {}
-    sources = []
+    sources: list[Source] = []
+    told = time.monotonic()
     for cell in cells:
         key = tuple(cell.get(name) for name in PROBLEM_FACTORS)
         if key not in problems:
             problems[key] = problem_of(plan, cell)
+            found = f"Setting {len(sources)} of {len(cells)}: Bayes error {problems[key].bayes_error:g}"
+            if time.monotonic() > told + _QUIET_SECONDS:
+                progress.note(found)
+                told = time.monotonic()
         sizes = largest._replace(train=cell["train_size"])
         fresh = Draws(problems[key], sizes, plan.seed, plan.replicates, plan.shared_test)
         sources.append(draws.setdefault((key, sizes), fresh))
@@ -169,11 +176,6 @@ def _clean_problem(
     return NAMED[plan.problem]()
 
 
-def _information(problem: Problem) -> float:
-    posterior = problem.sample(_INFORMATION_POINTS, seed=0).posterior
-    return round(float(rel_entr(posterior, problem.priors).sum(axis=1).mean()), 6)
-
-
 def _own_problem(code: Code) -> Problem:
     """Take a user's problem, or call the class or function that makes it."""
     named = code.value
@@ -183,6 +185,7 @@ def _own_problem(code: Code) -> Problem:
         raise InputError(f"problem: {code.reference} cannot be made: {error!r}") from error
     if not isinstance(problem, Problem):
         raise InputError(f"problem: {code.reference} is not a subclass of mlp_overlap.Problem.")
+    check_problem(problem)
     return problem
 
 

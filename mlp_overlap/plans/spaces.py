@@ -1,7 +1,7 @@
 """Which networks a plan's strategies need, and which of them each strategy may choose from."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mlp_overlap.plans.plan import Plan
@@ -46,8 +46,20 @@ def patiences_of(plan: Plan, knobs: dict[str, Any]) -> tuple[int, ...]:
     return tuple(patience for patience in PATIENCES if stopped and patience < plan.epochs)
 
 
+def ladder_of(plan: Plan, knob: str) -> tuple[Any, ...]:
+    """Return every value that the plan gives a knob other than the width."""
+    spaces = [space_of(plan, strategy) for strategy in (*plan.strategies, STOPPING)]
+    listed = [value for space in spaces for value in space.get(knob) or ()]
+    return tuple(dict.fromkeys(listed or plan.factors.get(knob, ())))
+
+
 def cell_of(plan: Plan, knob: str, value: Any) -> Any:
     """Return a knob's value as tables hold it. A column is all numbers, or else all words."""
-    spaces = [space_of(plan, strategy) for strategy in (*plan.strategies, STOPPING)]
-    others = [v for space in spaces for v in space.get(knob) or ()] + [*plan.factors.get(knob, ())]
-    return value if all(type(v) in {int, float} for v in (value, *others)) else str(value)
+    others = () if knob in {WIDTH, EPOCH} else ladder_of(plan, knob)
+    kinds = {type(other) for other in (value, *others)}
+    return value if kinds == {int} else float(value) if kinds <= {int, float} else str(value)
+
+
+def columns_of(plan: Plan, knobs: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the columns that tell a network's rows from those of the plan's other networks."""
+    return {k: cell_of(plan, k, knobs[k]) for k in (*plan.chosen_knobs, *plan.recipe_factors)}

@@ -1,77 +1,59 @@
-"""The top of a sweep's report: which strategy, by how much, how sure, and at what cost."""
+"""The top of a sweep's report: which strategy, by how much, how sure, and what to do."""
 
 from collections.abc import Sequence
 
-from mlp_overlap.comparison import sentences
+from mlp_overlap.comparison import amounts, sentences
+from mlp_overlap.comparison.caveats import caveats
 from mlp_overlap.comparison.comparison import Comparison
-from mlp_overlap.comparison.sentences import points
+from mlp_overlap.comparison.summaries import summaries
+from mlp_overlap.comparison.verdicts import MIXED, TOO_SHORT, UNCLEAR
 from mlp_overlap.report.page import Block, Caption, Facts, Notes, Section
 
-_TITLES = {
-    "duration": "Tuning the duration beat tuning the size",
-    "size": "Tuning the size beat tuning the duration",
-    "unclear": "Neither size nor duration was clearly better",
+_NO_WINNER = {
+    UNCLEAR: "The interval holds both zero and real gains.",
+    TOO_SHORT: "The figures hold only as far as training went. Raise epochs.",
+    MIXED: "No strategy won throughout. The table has each verdict.",
 }
-
-
-def title(comparison: Comparison) -> str:
-    verdict = comparison.headline
-    if verdict.units < 2:
-        return "No verdict on size against duration"
-    if comparison.overall["too_short"]:
-        return "Training was too short to compare size and duration"
-    if comparison.settings_too_short:
-        return "Training was too short to compare in some settings"
-    hedged = verdict.provisional and verdict.winner != "unclear"
-    return _TITLES[verdict.winner] + ", provisionally" * hedged
 
 
 def section(comparison: Comparison, notes: Sequence[str]) -> Section:
     plan = comparison.plan
     blocks: list[Block] = [_facts(comparison)] if comparison.headline.units > 1 else []
-    blocks += [
-        Notes([*sentences.caveats(comparison), *notes]),
-        sentences.verdict_table(comparison),
-        Caption(
-            f"{sentences.table_caption(comparison)} The strategy size chooses among "
-            f"{plan.n_widths} widths, all trained for {plan.epochs:,} epochs; duration chooses "
-            f"when to stop {plan.largest_width} hidden units; joint chooses both. Each chooses on "
-            "validation data, and is scored on test data."
-        ),
-    ]
-    if (baselines := sentences.baseline_table(comparison)) is not None:
-        blocks += [baselines, Caption("The strategies beside simpler models, on the same splits.")]
-    return Section("", blocks)
+    blocks += [*sentences.ranking(comparison), Notes([*caveats(comparison), *notes])]
+    for table, caption in summaries(comparison):
+        blocks += [table, Caption(caption)]
+    meanings = "; ".join(
+        f"{s.name} is {sentences.phrase_of(plan, s.name)}" for s in plan.strategies
+    )
+    rule = "Each chooses on validation data, and is scored on test data."
+    return Section("", [*blocks, Caption(f"The strategy {meanings}. {rule}")])
 
 
 def _facts(comparison: Comparison) -> Facts:
-    verdict, overall = comparison.headline, comparison.overall
-    measure = comparison.score.replace("_", " ")
-    gap, low, high = verdict.lead
-    advice = {
-        "duration": "Take the largest network and stop it early.",
-        "size": "Choose the width and train it to the end.",
-        "unclear": "These data cannot tell the two apart.",
-    }[verdict.winner]
-    if comparison.settings_too_short:
-        advice = "Only as far as training went. Raise epochs."
+    verdict, overall, outcome = comparison.headline, comparison.overall, comparison.outcome
+    ahead, metric = verdict.order[0], verdict.metric
+    advantage = verdict.advantage(ahead)
     doubt = f" Provisional: {verdict.doubt}." if verdict.provisional else ""
-    whose = " The figure is size − duration." if verdict.winner == "unclear" else ""
+    means = " and ".join(f"{amounts.number(overall[n], metric)} for {n}" for n in verdict.order)
     return Facts(
         {
-            "Which strategy?": (verdict.winner, advice),
+            "Which strategy?": (
+                outcome.replace("_", " "),
+                _NO_WINNER.get(outcome)
+                or f"That is {sentences.phrase_of(comparison.plan, ahead)}.",
+            ),
             "By how much?": (
-                f"{points(gap)} points",
-                f"Mean {measure} was {points(overall['size'])} for size and "
-                f"{points(overall['duration'])} for duration.{whose}",
+                amounts.number(advantage.mean, metric) + " points" * (amounts.scale_of(metric) > 1),
+                f"The advantage of {ahead}. Mean {amounts.name_of(metric)} was {means}.",
             ),
             "How sure?": (
-                f"{points(low)} to {points(high)}",
+                amounts.span(advantage, metric),
                 f"The 95% interval, over {verdict.units} {verdict.unit}s.{doubt}",
             ),
             "At what cost?": (
-                f"{overall['cost_size'] / overall['cost_duration']:.1f} to 1",
-                "The training that size needs against that of duration, in weights × samples seen.",
+                f"{overall[f'cost_{verdict.first}'] / overall[f'cost_{verdict.second}']:.2g} to 1",
+                f"The training that {verdict.first} needs against that of {verdict.second}, in "
+                "weights × samples seen.",
             ),
         }
     )

@@ -1,30 +1,31 @@
 """The sample, the Bayes boundary and the learned boundaries: Verley's figures 2 and 3."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.comparison.comparison import Comparison, rows_of
 from mlp_overlap.engine.task import Curve
-from mlp_overlap.models.candidate import Candidate
-from mlp_overlap.plans import Setting
-from mlp_overlap.problems import Problem
+from mlp_overlap.plans import Cell
+from mlp_overlap.plans.strategies import EPOCH, STOPPING, WIDTH
 from mlp_overlap.report.geometry import Boundary, View
 from mlp_overlap.report.page import Block, Caption, Figure, Picker, Row, Section, Slider
 from mlp_overlap.report.theme import (
     INK,
-    STRATEGY_COLOURS,
     Spec,
     axes,
     axis,
     colour_of,
     fine_log_axis,
+    mark_of,
     title_of,
 )
-from mlp_overlap.report.trends import examples_of, thin
+from mlp_overlap.report.trends import examples_of, plane_of, thin
 
-Curves = Callable[[int, Candidate], Curve]  # Reads a candidate's curve on a setting's index.
+# Reads a curve, given its setting's index and a row of measures that holds its knobs.
+Curves = Callable[[int, Mapping[str, Any]], Curve]
 
 _MOST_STOPS = 20
 _MOST_FACES = 70_000  # In the whole report, at about 40 bytes each.
@@ -34,8 +35,8 @@ _MOST_NAMED_CLASSES = 10
 def section(comparison: Comparison, curves: Curves) -> Section:
     options, faces = {}, 0
     for name, setting in examples_of(comparison).items():
-        if setting.problem and faces < _MOST_FACES:
-            drawing = _Drawing(comparison, setting, setting.problem, curves)
+        if faces < _MOST_FACES:
+            drawing = _Drawing(comparison, setting, curves)
             options[name] = drawing.blocks()
             faces += drawing.faces
     return Section(
@@ -52,47 +53,45 @@ def section(comparison: Comparison, curves: Curves) -> Section:
 class _Drawing:
     """One setting's figures. `faces` counts the pieces of boundary in them."""
 
-    def __init__(
-        self, comparison: Comparison, setting: Setting, problem: Problem, curves: Curves
-    ) -> None:
+    def __init__(self, comparison: Comparison, setting: Cell, curves: Curves) -> None:
         self._plan, self.faces = comparison.plan, 0
-        self._view = View.of(problem, setting.source.replicate(0).train)
-        self._curve = cache(
-            lambda width: curves(
-                setting.index, Candidate.of(self._plan, setting, hidden_units=width)
-            )
-        )
-        choices = comparison.choices
-        first = choices[(choices["setting"] == setting.index) & (choices["replicate"] == 0)]
-        self._choices = {row.strategy: row for row in first.itertuples()}
+        self._curves = partial(curves, setting.index)
+        self._largest = self._curves(plane_of(comparison, setting).iloc[-1])
+        drawn = self._largest.task.setting
+        assert drawn.problem
+        self._view = View.of(drawn.problem, drawn.source.replicate(0).train)
+        choices = rows_of(comparison.choices, [setting])
+        self._choices = choices[choices["replicate"] == 0].set_index("strategy").to_dict("index")
 
     def blocks(self) -> list[Block]:
         chosen = [
             self._figure(
-                f"{name}: {row.hidden_units} units, {row.epoch:,} epochs",
-                self._learned(row.hidden_units, row.epoch),
-                name,
+                f"{name}: {self._describe(row)}", self._learned(self._curves(row), row[EPOCH]), name
             )
             for name, row in self._choices.items()
         ]
         named = range(min(self._view.problem.n_classes, _MOST_NAMED_CLASSES))
         key = {f"class {label}": ("dot", colour_of(label)) for label in named}
         key |= {"Bayes boundary": ("line", INK)}
-        key |= {name: ("line", STRATEGY_COLOURS[name]) for name in self._choices}
+        key |= {name: ("line", mark_of(self._plan, name).colour) for name in self._choices}
         hint = "Drag a figure to turn it. " * (len(self._view.titles) == 3)
         return [
             Row(chosen, key),
             self._slider(),
-            Caption(f"The slider starts where duration stopped. {hint}{self._view.caption}"),
+            Caption(f"The slider starts at the lowest validation loss. {hint}{self._view.caption}"),
         ]
+
+    def _describe(self, row: Mapping[str, Any]) -> str:
+        others = "".join(f", {knob} {row[knob]}" for knob in self._plan.chosen_knobs[1:])
+        return f"{row[WIDTH]} units, {row[EPOCH]:,} epochs{others}"
 
     def _slider(self) -> Slider:
         width, checkpoints = self._plan.largest_width, self._plan.checkpoint_epochs
-        stop = self._choices["duration"].epoch if "duration" in self._choices else checkpoints[0]
+        measures = self._largest.measures
+        stop = checkpoints[np.nan_to_num(measures["val_loss"][0], nan=np.inf).argmin()]
         epochs = sorted({*thin(checkpoints, _MOST_STOPS), stop})
-        positions = [checkpoints.index(epoch) for epoch in epochs]
-        errors = 100 * self._curve(width).measures["excess_error"][0, positions]
-        colour = STRATEGY_COLOURS["duration"]
+        errors = 100 * measures["excess_error"][0, [checkpoints.index(epoch) for epoch in epochs]]
+        colour = mark_of(self._plan, STOPPING.name).colour
         progress = Figure(
             "Its error beyond the Bayes error",
             [
@@ -107,13 +106,13 @@ class _Drawing:
             height=340,
             frames=[{1: {"x": [x], "y": [y]}} for x, y in zip(epochs, errors, strict=True)],
         )
-        frames = [{0: self._learned(width, epoch)} for epoch in epochs]
-        moving = self._figure(f"The {width}-unit network as it trains", {}, "duration", frames)
+        frames = [{0: self._learned(self._largest, epoch)} for epoch in epochs]
+        moving = self._figure(f"The {width}-unit network as it trains", {}, STOPPING.name, frames)
         stops = [f"{epoch:,}" for epoch in epochs]
         return Slider("Epoch", stops, Row([moving, progress]), epochs.index(stop))
 
-    def _learned(self, width: int, epoch: int) -> Spec:
-        return self._shape(self._view.learned(self._curve(width).network_at(epoch)))
+    def _learned(self, curve: Curve, epoch: int) -> Spec:
+        return self._shape(self._view.learned(curve.network_at(epoch)))
 
     def _shape(self, boundary: Boundary) -> Spec:
         self.faces += len(boundary.faces)
@@ -125,7 +124,7 @@ class _Drawing:
     def _figure(
         self, title: str, learned: Spec, strategy: str, frames: Sequence[dict[int, Spec]] = ()
     ) -> Figure:
-        view, colour = self._view, STRATEGY_COLOURS[strategy]
+        view, colour = self._view, mark_of(self._plan, strategy).colour
         sides = {
             f"{letter}axis": axis(name, range=ends, nticks=5, zeroline=False)
             for letter, name, ends in zip("xyz", view.titles, view.limits, strict=False)

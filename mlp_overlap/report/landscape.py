@@ -3,27 +3,29 @@
 import numpy as np
 import pandas as pd
 
+from mlp_overlap.comparison.amounts import scale_of
 from mlp_overlap.comparison.comparison import Comparison
-from mlp_overlap.plans import Setting
+from mlp_overlap.comparison.verdicts import direction
+from mlp_overlap.plans import Cell
+from mlp_overlap.plans.strategies import EPOCH, WIDTH
 from mlp_overlap.report.page import Caption, Figure, Picker, Row, Section
 from mlp_overlap.report.theme import (
     INK,
-    STRATEGY_COLOURS,
-    STRATEGY_KEY,
-    STRATEGY_SYMBOLS,
+    Mark,
     Spec,
     axes,
     axis,
-    scale_of,
+    key_of,
+    mark_of,
     title_of,
 )
-from mlp_overlap.report.trends import distance_of, examples_of, mean_curves, thin
+from mlp_overlap.report.trends import beside_of, examples_of, mean_curves, thin
 
 _MOST_CELLS = 30  # Along each axis.
 _SHADES = [[0, "#fffdf3"], [0.3, "#d9d6cf"], [1, "#868c98"]]
 _DARKEST = 6  # Times the best. Untrained networks are so bad that they would flatten all the rest.
 # Along x and y, so that marks in one cell stay apart.
-_NUDGES = {"size": (0.15, 0.15), "duration": (-0.15, 0.15), "joint": (0, -0.2)}
+_NUDGES = (0.15, 0.15), (-0.15, 0.15), (0, -0.2)
 
 
 def section(comparison: Comparison) -> Section:
@@ -31,8 +33,8 @@ def section(comparison: Comparison) -> Section:
     return Section(
         "Width and duration together",
         [
-            "The strategy size searches the last column, duration the top row, and joint the "
-            "whole map. Paler is better, and a larger mark was chosen by more replicates.",
+            "Choosing the width searches the last column, and stopping early searches the top row. "
+            "Paler is better, and a larger mark was chosen by more replicates.",
             Picker("Setting", options, start=len(options) // 2),
             Caption(
                 "Means over the replicates that had not diverged. The darkest shade also stands "
@@ -43,7 +45,7 @@ def section(comparison: Comparison) -> Section:
     )
 
 
-def _row(comparison: Comparison, setting: Setting) -> Row:
+def _row(comparison: Comparison, setting: Cell) -> Row:
     means = mean_curves(comparison, setting)
     widths, epochs = (thin(level.tolist(), _MOST_CELLS) for level in means.index.levels)
 
@@ -52,8 +54,10 @@ def _row(comparison: Comparison, setting: Setting) -> Row:
         x, y = np.searchsorted(epochs, rows["epoch"]), np.searchsorted(widths, rows["hidden_units"])
         return rows.assign(x=x, y=y)
 
-    marks, key = [], dict(STRATEGY_KEY)
-    if len(comparison.trials):
+    plan = comparison.plan
+    shown = [s.name for s in plan.strategies if set(s.knobs) <= {WIDTH, EPOCH}]
+    marks, key = [], key_of(plan, shown)
+    if len(comparison.trials) and not comparison.shared_rows:
         trials = cells(comparison.trials)
         proposed = trials[trials["origin"] == "tpe"]
         marks += [
@@ -62,18 +66,29 @@ def _row(comparison: Comparison, setting: Setting) -> Row:
         ]
         key |= {"Optuna trial": ("dot", INK)}
         key |= {"proposed by TPE": ("ring", INK)} if len(proposed) else {}
-    for strategy, choices in cells(comparison.choices).groupby("strategy"):
-        marks.append(_choices(choices, strategy))
+    choices = cells(comparison.choices)
+    for name, nudge in zip(shown, _NUDGES, strict=False):
+        marks.append(
+            _choices(choices[choices["strategy"] == name], name, mark_of(plan, name), nudge)
+        )
 
     layout = axes(_ticks("epoch", epochs, 7), _ticks("hidden_units", widths, 12), showlegend=False)
     figures = []
-    for name in (comparison.score, distance_of(comparison)):
+    for name in (comparison.score, beside_of(comparison)):
         grid = means[name].unstack().loc[widths, epochs] * scale_of(name)
-        figures.append(Figure(title_of(name), [_heatmap(grid), *marks], layout, 320, width=400))
+        figures.append(
+            Figure(
+                title_of(name),
+                [_heatmap(grid, direction(name) < 0), *marks],
+                layout,
+                320,
+                width=400,
+            )
+        )
     return Row(figures, key)
 
 
-def _heatmap(grid: pd.DataFrame) -> Spec:
+def _heatmap(grid: pd.DataFrame, higher_is_better: bool) -> Spec:
     values = grid.stack().dropna()
     return {
         "type": "heatmap",
@@ -83,6 +98,7 @@ def _heatmap(grid: pd.DataFrame) -> Spec:
         "zmin": values.min(),
         "zmax": np.clip(_DARKEST * values.min(), values.quantile(0.25), values.max()),
         "colorscale": _SHADES,
+        "reversescale": higher_is_better,
         "colorbar": {"thickness": 9, "outlinewidth": 0, "xpad": 4, "ypad": 0},
     }
 
@@ -92,18 +108,18 @@ def _trials(trials: pd.DataFrame, marker: Spec) -> Spec:
     return {**cells, "mode": "markers", "marker": marker, "hoverinfo": "skip"}
 
 
-def _choices(choices: pd.DataFrame, strategy: str) -> Spec:
+def _choices(choices: pd.DataFrame, strategy: str, mark: Mark, nudge: tuple[float, float]) -> Spec:
     counts = choices.groupby(["x", "y"], as_index=False).size()
     return {
         "name": strategy,
-        "x": counts["x"] + _NUDGES[strategy][0],
-        "y": counts["y"] + _NUDGES[strategy][1],
+        "x": counts["x"] + nudge[0],
+        "y": counts["y"] + nudge[1],
         "customdata": counts["size"],
         "hovertemplate": "chosen by %{customdata}",
         "mode": "markers",
         "marker": {
-            "color": STRATEGY_COLOURS[strategy],
-            "symbol": STRATEGY_SYMBOLS[strategy],
+            "color": mark.colour,
+            "symbol": mark.symbol,
             "size": 4 + 16 * np.sqrt(counts["size"] / len(choices)),
             "opacity": 1,
             "line": {"color": "white", "width": 0.6},

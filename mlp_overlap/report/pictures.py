@@ -6,41 +6,35 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from mlp_overlap.comparison import sentences
+from mlp_overlap.comparison.amounts import scale_of
 from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.engine.task import Curve
 from mlp_overlap.plans import Setting
 from mlp_overlap.problems import Problem
 from mlp_overlap.report.geometry import View
+from mlp_overlap.report.strategies import headline_figures
 from mlp_overlap.report.theme import (
     GRID,
     INK,
     MUTED,
-    STRATEGY_COLOURS,
+    Spec,
     colour_of,
-    scale_of,
-    title_of,
 )
 from mlp_overlap.report.trends import Trend, thin
-from mlp_overlap.search.studies import STRATEGIES
 
 _WIDTH = 8.6  # Inches: at 100 dots each, the widest picture that fits a run's description.
-_MARKERS = {"size": "s", "duration": "o", "joint": "D"}
-_MEANINGS = {
-    "size": "choose the width",
-    "duration": "stop the widest early",
-    "joint": "choose both",
-}
+_MARKERS = {"square": "s", "circle": "o", "diamond": "D"}
 _SPLITS = {
     "test": ("test", colour_of(0)),
     "train": ("training", colour_of(1)),
     "val": ("validation", colour_of(2)),
 }
-_LEARNED = STRATEGY_COLOURS["duration"]  # `train` stops its one width early.
+_LEARNED = "#0072b2"
 _MOST_SAMPLES = 6
 _MOST_TICKS = 8
 
@@ -51,41 +45,52 @@ def png(figure: Figure, dpi: int = 100) -> bytes:
     return buffer.getvalue()
 
 
+def svg(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", metadata={"Date": None})
+    return buffer.getvalue()
+
+
 def headline_picture(comparison: Comparison) -> Figure:
-    """Each strategy's score, and the paired difference, along the plan's leading factor."""
-    trend, score = Trend(comparison, comparison.settings), comparison.score
-    figure, (levels, gap) = _panels(2)
-    x = np.array(trend.x if trend.is_numeric else range(len(trend.x)), dtype=float)
-
-    def draw(plot: Axes, shift: int, intervals: pd.DataFrame, **style: Any) -> None:
-        mean = 100 * intervals["mean"].to_numpy()
-        reach = np.abs(100 * intervals[["low", "high"]].to_numpy().T - mean)
-        # The strategies stand slightly apart, so that no interval hides another.
-        if trend.is_logarithmic:
-            at = x * 1.03**shift
-        else:
-            at = x + shift * (0.012 * np.ptp(x) if trend.is_numeric else 0.15)
-        line = "-" if trend.is_numeric else "none"
-        plot.errorbar(at, mean, reach, linestyle=line, markersize=5, elinewidth=1, **style)
-
-    for shift, name in enumerate(STRATEGIES, start=-1):
-        style = {"color": STRATEGY_COLOURS[name], "marker": _MARKERS[name]}
-        draw(levels, shift, trend.level(name, score), label=f"{name}: {_MEANINGS[name]}", **style)
-    draw(gap, 0, trend.difference(score), color=INK, marker="o")
-    gap.axhline(0, color=MUTED, linewidth=1)
-    levels.set_ylim(bottom=0 if score == "excess_error" else None)
-    _legend(figure, levels.get_legend_handles_labels()[0])
-    _label(levels, "Error of the chosen network", trend.title, title_of(score))
-    _label(gap, "Advantage of duration (95% intervals)", trend.title, "size − duration (points)")
-    for plot in (levels, gap):
-        if trend.is_logarithmic:
-            plot.set_xscale("log")
-        if not trend.is_numeric:
-            plot.set(xticks=x, xticklabels=trend.x, xlim=(-0.5, len(x) - 0.5))
-        elif len(x) <= _MOST_TICKS:
-            plot.set_xticks(x, [f"{value:.4g}" for value in x])
-            plot.minorticks_off()
+    """The report's first two figures, under the verdict."""
+    trend, plan = Trend.of(comparison), comparison.plan
+    figure, plots = _panels(2, height=3.9)
+    for plot, drawn in zip(plots, headline_figures(trend), strict=True):
+        _draw_intervals(plot, trend, drawn.data)
+        _label(plot, drawn.title, trend.title, drawn.layout["yaxis"]["title"]["text"])
+    plots[0].set_ylim(bottom=0 if comparison.score == "excess_error" else None)
+    plots[1].axhline(0, color=MUTED, linewidth=1)
+    for marks, strategy in zip(plots[0].containers, plan.strategies, strict=True):
+        marks.set_label(f"{strategy.name}: {strategy.label}")
+    _legend(figure, plots[0].containers, columns=3)
+    title = sentences.title(comparison) + f" (shown for {trend.recipe})" * bool(trend.recipe)
+    figure.suptitle(title, x=0.01, ha="left", fontsize=11, color=INK, parse_math=False)
     return figure
+
+
+def _draw_intervals(plot: Axes, trend: Trend, traces: Sequence[Spec]) -> None:
+    """Draw Plotly traces of means and intervals, slightly apart so that none hides another."""
+    x = np.array(trend.x if trend.is_numeric else range(len(trend.x)), dtype=float)
+    for shift, trace in zip(np.arange(len(traces)) - (len(traces) - 1) / 2, traces, strict=True):
+        step = 0.012 * np.ptp(x) if trend.is_numeric else 0.5 / len(traces)
+        plot.errorbar(
+            x * 1.03**shift if trend.is_logarithmic else x + shift * step,
+            trace["y"],
+            np.abs(trace["customdata"].T - trace["y"].to_numpy()),
+            color=trace["marker"]["color"],
+            marker=_MARKERS[trace["marker"]["symbol"]],
+            linestyle="-" if trend.is_numeric else "none",
+            markersize=5,
+            elinewidth=1,
+        )
+    if trend.is_logarithmic:
+        plot.set_xscale("log")
+    if not trend.is_numeric:
+        plot.set_xticks(x, trend.x, parse_math=False)
+        plot.set_xlim(-0.5, len(x) - 0.5)
+    elif len(x) <= _MOST_TICKS:
+        plot.set_xticks(x, [f"{value:.4g}" for value in x])
+        plot.minorticks_off()
 
 
 def learning_picture(curve: Curve) -> Figure:
@@ -178,8 +183,8 @@ def _explain(figure: Figure, problem: Problem, lines: dict[str, str]) -> None:
     _legend(figure, handles)
 
 
-def _legend(figure: Figure, handles: Sequence[Any]) -> None:
-    columns = min(len(handles), 5 if figure.get_figwidth() == _WIDTH else 3)
+def _legend(figure: Figure, handles: Sequence[Any], columns: int = 5) -> None:
+    columns = min(len(handles), columns if figure.get_figwidth() == _WIDTH else 3)
     figure.legend(
         handles=handles, loc="outside lower center", ncols=columns, frameon=False, fontsize=9
     )

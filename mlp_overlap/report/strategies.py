@@ -1,71 +1,91 @@
-"""The strategies against overlap, with Verley's figures 4, 5 and 6."""
+"""The strategies along a plan's leading factor, with Verley's figures 4, 5 and 6."""
+
+from html import escape
 
 import pandas as pd
 
+from mlp_overlap.comparison.amounts import name_of, scale_of
 from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.plans.strategies import EPOCH, HEADLINE, WIDTH
 from mlp_overlap.report.page import Block, Caption, Figure, Picker, Row, Section
 from mlp_overlap.report.theme import (
     INK,
     MUTED,
-    STRATEGY_COLOURS,
-    STRATEGY_KEY,
-    STRATEGY_SYMBOLS,
+    Mark,
     Spec,
     axes,
     axis,
     faded,
-    scale_of,
+    key_of,
+    mark_of,
     title_of,
 )
-from mlp_overlap.report.trends import Trend, distance_of, trends_of
-from mlp_overlap.search.studies import STRATEGIES
+from mlp_overlap.report.trends import Trend, beside_of, trends_of
 
 _MOST_TICKS = 7
 _THIN = {"color": INK, "width": 1}
 
 
 def section(comparison: Comparison) -> Section:
-    trends = trends_of(comparison)
-    options = {name: _scores(trend) + _paper_figures(trend) for name, trend in trends.items()}
+    # The paper's figures are about its own two strategies, on problems like its own.
+    as_in_paper = comparison.plan.pair == HEADLINE and not comparison.shared_rows
+    options = {
+        name: _scores(trend) + (_paper_figures(trend) if as_in_paper else [])
+        for name, trend in trends_of(comparison).items()
+    }
     return Section("The strategies side by side", [Picker("Show", options)])
 
 
-def _scores(trend: Trend) -> list[Block]:
-    score, distance = trend.comparison.score, distance_of(trend.comparison)
-    figures = [
-        _figure(trend, "Error of the chosen network", title_of(score), _levels(trend, score)),
-        _advantage(trend, "Advantage of duration", score),
-        _figure(trend, "Error of its probabilities", title_of(distance), _levels(trend, distance)),
+def headline_figures(trend: Trend) -> list[Figure]:
+    """Each strategy's score, and how far each lies from the second of the headline's pair."""
+    plan, score = trend.comparison.plan, trend.comparison.score
+    first, second = plan.pair
+    rivals = [
+        first,
+        *(s.name for s in plan.strategies if not s.hindsight and s.name not in plan.pair),
     ]
+    gaps = [_gap(trend, name, score, own_mark=len(rivals) > 1) for name in rivals]
+    gap = f"{first if len(rivals) == 1 else 'Each'} − {second}"
+    return [
+        _figure(trend, "Score of the chosen network", title_of(score), _levels(trend, score)),
+        _figure(trend, f"Paired difference from {second}", with_unit(gap, score), gaps, True),
+    ]
+
+
+def _scores(trend: Trend) -> list[Block]:
+    beside = beside_of(trend.comparison)
+    third = _figure(trend, f"Its {name_of(beside)}", title_of(beside), _levels(trend, beside))
     meaning = (
         "Excess error is the error beyond that of the best possible classifier, and posterior "
         "distance the mean squared gap to the true class probabilities. "
-    ) * (score == "excess_error")
+    ) * (not trend.comparison.shared_rows)
     return [
-        Row(figures, STRATEGY_KEY),
+        Row([*headline_figures(trend), third], key_of(trend.comparison.plan)),
         Caption(
-            f"Means with 95% intervals. {meaning}The advantage is paired, so it can be clear "
+            f"Means with 95% intervals. {meaning}The difference is paired, so it can be clear "
             "where the strategies’ own intervals overlap."
         ),
     ]
 
 
 def _paper_figures(trend: Trend) -> list[Block]:
-    widths = _beside_oracle(trend, "hidden_units", "size")
-    epochs = _beside_oracle(trend, "epoch", "duration")
+    first, second = HEADLINE
+    widths, epochs = _beside_oracle(trend, WIDTH, first), _beside_oracle(trend, EPOCH, second)
     choices = [
         _figure(trend, "Best width (Verley’s figure 4)", "Hidden units", widths, from_zero=True),
         _figure(trend, "Best duration (figure 5)", "Epochs", epochs, from_zero=True),
     ]
-    key = {name: STRATEGY_KEY[name] for name in ("size", "duration")}
-    key |= {"chosen on test data, as in the paper": ("ring", MUTED)}
-    errors = _beside_oracle(trend, "test_error", "size", "duration")
-    if trend.comparison.settings[0].problem:
-        key |= {"Bayes error, the floor": ("line", INK)}
-        errors.append(_floor(trend, errors))
+    key = key_of(trend.comparison.plan, HEADLINE) | {
+        "chosen on test data, as in the paper": ("ring", MUTED),
+        "Bayes error, the floor": ("line", INK),
+    }
+    errors = _beside_oracle(trend, "test_error", *HEADLINE)
+    gaps = [_gap(trend, first, column) for column in ("oracle_test_error", "test_error")]
     outcomes = [
-        _figure(trend, "Test error (figure 6)", title_of("test_error"), errors),
-        _advantage(trend, "The gap in figure 6", "oracle_test_error", "test_error"),
+        _figure(
+            trend, "Test error (figure 6)", title_of("test_error"), [*errors, _floor(trend, errors)]
+        ),
+        _figure(trend, "The gap in figure 6", f"{first} − {second} (points)", gaps, from_zero=True),
     ]
     return [
         Row(choices, key),
@@ -91,18 +111,23 @@ def _is_grouped(trend: Trend) -> bool:
     return bool(trend.factor) and not trend.is_numeric
 
 
-def _advantage(trend: Trend, title: str, *columns: str) -> Figure:
-    data = [
-        _trace(trend, 100 * trend.difference(column), column, "gap", INK, "circle")
-        for column in columns
-    ]
-    return _figure(trend, title, "size − duration (points)", data, from_zero=True)
+def with_unit(title: str, measure: str) -> str:
+    return f"{title} ({'points' if scale_of(measure) > 1 else name_of(measure)})"
+
+
+def _gap(trend: Trend, name: str, column: str, own_mark: bool = False) -> Spec:
+    plan = trend.comparison.plan
+    intervals = scale_of(column) * trend.difference((name, plan.pair[1]), column)
+    mark = mark_of(plan, name) if own_mark else Mark("circle", INK)
+    return _trace(trend, intervals, column, f"{name} − {plan.pair[1]}", mark)
 
 
 def _levels(trend: Trend, column: str) -> list[Spec]:
-    traces = {strategy: _level(trend, strategy, column) for strategy in STRATEGIES}
-    traces["joint"]["zorder"] = -1  # It often equals `duration`, and would hide it.
-    return list(traces.values())
+    # A strategy with hindsight often equals another, and would hide it.
+    return [
+        _level(trend, strategy.name, column) | {"zorder": -int(strategy.hindsight)}
+        for strategy in trend.comparison.plan.strategies
+    ]
 
 
 def _beside_oracle(trend: Trend, column: str, *strategies: str) -> list[Spec]:
@@ -111,20 +136,19 @@ def _beside_oracle(trend: Trend, column: str, *strategies: str) -> list[Spec]:
 
 def _level(trend: Trend, strategy: str, column: str) -> Spec:
     intervals = trend.level(strategy, column) * scale_of(column)
-    colour, symbol = STRATEGY_COLOURS[strategy], STRATEGY_SYMBOLS[strategy]
-    return _trace(trend, intervals, column, strategy, colour, symbol)
+    return _trace(trend, intervals, column, strategy, mark_of(trend.comparison.plan, strategy))
 
 
-def _trace(
-    trend: Trend, intervals: pd.DataFrame, column: str, name: str, colour: str, symbol: str
-) -> Spec:
+def _trace(trend: Trend, intervals: pd.DataFrame, column: str, name: str, mark: Mark) -> Spec:
+    symbol, colour = mark
     line: Spec = {"color": colour, "width": 2}
     if column.startswith("oracle_"):
         name, symbol = f"{name}, on test", f"{symbol}-open"
         line |= {"width": 1, "dash": "dot"}
+    places = trend.x if trend.is_numeric else [escape(word) for word in trend.x]
     return {
         "name": name,
-        "x": trend.x if trend.factor else [name.replace(", ", "<br>")],
+        "x": places if trend.factor else [name.replace(", ", "<br>")],
         "y": intervals["mean"],
         "customdata": intervals[["low", "high"]].to_numpy(),
         "hovertemplate": "%{y:.4~r} (%{customdata[0]:.4~r} to %{customdata[1]:.4~r})",

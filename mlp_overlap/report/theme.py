@@ -1,7 +1,10 @@
 """The colours, names and Plotly layout that every figure shares."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from mlp_overlap.plans import Plan
+from mlp_overlap.plans.strategies import NAMED
 
 Spec = dict[str, Any]  # A Plotly trace or layout as plain data, which skips its slow validation.
 
@@ -9,9 +12,8 @@ INK, MUTED, GRID = "#1c2430", "#5d6877", "#e7eaef"
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
-STRATEGY_COLOURS = {"size": "#d55e00", "duration": "#0072b2", "joint": "#009e73"}
-STRATEGY_SYMBOLS = {"size": "square", "duration": "circle", "joint": "diamond"}
-STRATEGY_KEY = {name: (STRATEGY_SYMBOLS[name], c) for name, c in STRATEGY_COLOURS.items()}
+STRATEGY_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d6877")
+_STRATEGY_SYMBOLS = ("square", "circle", "diamond")
 # Paul Tol's muted colours, so that no class or width is mistaken for a strategy.
 PALETTE = (
     *("#332288", "#ddaa33", "#cc6677", "#88ccee", "#117733"),
@@ -25,6 +27,8 @@ TITLES = {
     "train_error": "Training error (%)",
     "balanced_error": "Balanced error (%)",
     "posterior_distance": "Posterior distance",
+    "auc": "AUC",
+    "posterior_kl": "Posterior KL divergence (nats)",
     "log_loss": "Log loss (nats)",
     "train_loss": "Training loss",
     "val_loss": "Validation loss",
@@ -56,14 +60,25 @@ LAYOUT: Spec = {
 }
 
 
+class Mark(NamedTuple):
+    symbol: str
+    colour: str
+
+
 def title_of(name: str) -> str:
     """Name a measure or a factor for an axis, with its unit."""
     return TITLES.get(name, name.replace("_", " ").capitalize())
 
 
-def scale_of(name: str) -> int:
-    """Errors are stored as fractions, and shown in percent."""
-    return 100 if name.endswith("_error") else 1
+def mark_of(plan: Plan, strategy: str) -> Mark:
+    """A named strategy looks the same in every study. The others follow in the plan's order."""
+    position = list(dict.fromkeys([*NAMED, *(s.name for s in plan.strategies)])).index(strategy)
+    return Mark(*(some[position % len(some)] for some in (_STRATEGY_SYMBOLS, STRATEGY_COLOURS)))
+
+
+def key_of(plan: Plan, names: Iterable[str] | None = None) -> dict[str, tuple[str, str]]:
+    """Return the key to some strategies' marks, by default to all the plan's."""
+    return {name: mark_of(plan, name) for name in names or (s.name for s in plan.strategies)}
 
 
 def colour_of(position: int) -> str:

@@ -1,6 +1,5 @@
 """How the strategies fare along one factor of a plan: the numbers behind every comparison chart."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,16 +9,20 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from mlp_overlap.comparison.comparison import Comparison
-from mlp_overlap.measures.intervals import t_interval
-from mlp_overlap.plans import Setting
+from mlp_overlap.comparison.amounts import scale_of
+from mlp_overlap.comparison.choices import open_to
+from mlp_overlap.comparison.comparison import Comparison, Pair, grouped, rows_of
+from mlp_overlap.comparison.sentences import recipe_of
+from mlp_overlap.measures.intervals import Interval
+from mlp_overlap.plans import Cell
 from mlp_overlap.plans.plan import OVERLAP_KEYS
-from mlp_overlap.report.theme import scale_of, title_of
-from mlp_overlap.search.studies import STRATEGIES
+from mlp_overlap.plans.strategies import EPOCH, WIDTH, Strategy
+from mlp_overlap.report.theme import colour_of, title_of
 
 T = TypeVar("T")
 
 _MOST_SHOWN = 8
+_PLANE = Strategy("", (WIDTH, EPOCH), "", "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +30,25 @@ class Trend:
     """Some settings along the plan's leading factor, averaged over their other factors."""
 
     comparison: Comparison
-    settings: Sequence[Setting]
+    settings: Sequence[Cell]
+
+    @classmethod
+    def of(cls, comparison: Comparison) -> "Trend":
+        """Return the main trend. Recipes may lie along it, but are never averaged."""
+        factors = set(comparison.varied) - {"layout_seed"}
+        return cls(comparison, (comparison if len(factors) < 2 else comparison.lead).settings)
+
+    @property
+    def recipe(self) -> str:
+        """The words for its one recipe, if it leaves others out."""
+        whole = len(self.settings) == len(self.comparison.settings)
+        return "" if whole else recipe_of(self.comparison.lead)
 
     @cached_property
     def factor(self) -> str | None:
         """The overlap if it varies, else the factor that varies fastest. Layouts are pooled."""
-        varied = [name for name in self.comparison.plan.varied if name != "layout_seed"]
+        names = (name for name in self.comparison.varied if name != "layout_seed")
+        varied = [name for name in names if len({s.factors[name] for s in self.settings}) > 1]
         return varied[-1] if varied else None
 
     @property
@@ -46,18 +62,16 @@ class Trend:
         return "Overlap (Bayes error, %)" if overlap else title_of(self.name)
 
     @cached_property
-    def groups(self) -> list[list[Setting]]:
+    def groups(self) -> list[list[Cell]]:
         """The settings at each point, from left to right."""
-        groups = defaultdict(list)
-        for setting in self.settings:
-            groups[setting.factors.get(self.factor or "", "")].append(setting)
-        words = any(isinstance(value, str) for value in groups)
-        return [groups[value] for value in (groups if words else sorted(groups))]
+        groups = grouped(self.settings, lambda name: name == self.factor)
+        numbers = self.factor and all(_is_number(g[0].factors[self.factor]) for g in groups)
+        return sorted(groups, key=lambda g: g[0].factors[self.factor or ""]) if numbers else groups
 
     @property
     def averages(self) -> bool:
-        """Whether a point stands for several settings."""
-        return len(self.groups) < len(self.settings)
+        """Whether its points are not simply the comparison's settings."""
+        return len(self.groups) < len(self.comparison.settings)
 
     @cached_property
     def bayes_errors(self) -> list[float]:
@@ -69,7 +83,7 @@ class Trend:
         if self.name == "bayes_error":
             return self.bayes_errors
         values = [group[0].factors.get(self.name, "") for group in self.groups]
-        return list(map(str, values)) if any(isinstance(v, str) for v in values) else values
+        return values if all(map(_is_number, values)) else list(map(str, values))
 
     @property
     def is_numeric(self) -> bool:
@@ -86,53 +100,39 @@ class Trend:
 
     def level(self, strategy: str, column: str) -> pd.DataFrame:
         """Return `mean`, `low` and `high` of a column of the choices, at each point."""
+        means = (self.comparison.mean(r[r["strategy"] == strategy], column) for r in self._choices)
         # No measure is negative, though a t interval around a small mean may be.
-        return self._intervals(self._units[strategy][column]).clip(lower=0)
+        return pd.DataFrame(means).clip(lower=0)
 
-    def difference(self, column: str) -> pd.DataFrame:
-        """Return the same for the paired difference `size` − `duration`."""
-        return self._intervals(self._units["size"][column] - self._units["duration"][column])
+    def difference(self, pair: Pair, column: str) -> pd.DataFrame:
+        """Return the same for a pair's difference, just as the verdicts have it."""
+        confidence = self.comparison.confidence(pair)
+        verdicts = (self.comparison.judge(pair, r, column, confidence) for r in self._choices)
+        return pd.DataFrame(Interval(v.difference, v.ci_low, v.ci_high) for v in verdicts)
 
     @cached_property
-    def _units(self) -> dict[str, pd.DataFrame]:
-        """Means by point and independent unit, over whole pairs, just as the verdicts take them."""
-        points = {s.index: point for point, group in enumerate(self.groups) for s in group}
-        layouts = {s.index: s.factors.get("layout_seed") for s in self.settings}
-        rows = self.comparison.paired[self.comparison.paired["setting"].isin(points)]
-        several = "layout_seed" in self.comparison.plan.varied
-        rows = rows.assign(
-            point=rows["setting"].map(points),
-            unit=rows["setting"].map(layouts) if several else rows["replicate"],
-        )
-        return {
-            name: rows[rows["strategy"] == name].groupby(["point", "unit"]).mean(numeric_only=True)
-            for name in STRATEGIES
-        }
-
-    def _intervals(self, units: pd.Series) -> pd.DataFrame:
-        points, values = units.index.get_level_values("point"), units.to_numpy()
-        return pd.DataFrame(
-            t_interval(values[points == point], self.comparison.shared_rows)
-            for point in range(len(self.groups))
-        )
+    def _choices(self) -> list[pd.DataFrame]:
+        return [rows_of(self.comparison.paired, group) for group in self.groups]
 
 
 def trends_of(comparison: Comparison) -> dict[str, Trend]:
-    """Return the trend over all settings, then those for some values of the other factors."""
-    overall = Trend(comparison, comparison.settings)
-    parts = _grouped(comparison.settings, ignoring={overall.factor, "layout_seed"})
+    """Return the main trend, and then those for some values of the other factors."""
+    main = Trend.of(comparison)
+    parts = _grouped(comparison.settings, ignoring={main.factor, "layout_seed"})
     apart = {name: Trend(comparison, parts[name]) for name in thin(list(parts), _MOST_SHOWN)}
-    return {"mean of all settings": overall} | (apart if len(parts) > 1 else {})
+    same = {name for name in apart if list(parts[name]) == list(main.settings)}
+    name = next(iter(same), "") or ", ".join(filter(None, [main.recipe, "mean of its settings"]))
+    return {name: main} | apart
 
 
-def examples_of(comparison: Comparison) -> dict[str, Setting]:
+def examples_of(comparison: Comparison) -> dict[str, Cell]:
     """Pick the settings to show in detail, so that a report's size has a bound."""
     cells = _grouped(comparison.settings, ignoring={"layout_seed"})
     settings = [cells[name][0] for name in thin(list(cells), _MOST_SHOWN)]
     return {label_of(setting) or "this setting": setting for setting in settings}
 
 
-def label_of(setting: Setting, ignoring: Collection[str | None] = ()) -> str:
+def label_of(setting: Cell, ignoring: Collection[str | None] = ()) -> str:
     return ", ".join(
         f"Bayes error {100 * value:g}%" if name == "bayes_error" else f"{name} {value}"
         for name, value in setting.factors.items()
@@ -145,10 +145,34 @@ def distance_of(comparison: Comparison) -> str:
     return "posterior_distance" if "posterior_distance" in comparison.measures else "log_loss"
 
 
-def mean_curves(comparison: Comparison, setting: Setting) -> pd.DataFrame:
-    """Average a setting's measures over its replicates, by `hidden_units` and `epoch`."""
-    rows = comparison.measures[comparison.measures["setting"] == setting.index]
-    return rows.groupby(["hidden_units", "epoch"]).mean()
+def beside_of(comparison: Comparison) -> str:
+    """The measure to show beside the verdict's own."""
+    return "test_error" if comparison.score == distance_of(comparison) else distance_of(comparison)
+
+
+def key_to_examples(comparison: Comparison) -> dict[str, tuple[str, str]]:
+    """Return the key to lines that stand for `examples_of` a comparison, in their order."""
+    names = examples_of(comparison)
+    return {name: ("line", colour_of(i)) for i, name in enumerate(names)} if len(names) > 1 else {}
+
+
+def plane_of(comparison: Comparison, setting: Cell) -> pd.DataFrame:
+    """Return a setting's measures in which only the width and the epoch vary.
+
+    The other knobs have the plan's value or, if they are tuned, the best for the largest width.
+    """
+    plan = comparison.plan
+    rows = open_to(rows_of(comparison.measures, [setting]), plan, _PLANE)
+    if not plan.tune:
+        return rows
+    widest = rows[rows[WIDTH] == plan.largest_width].groupby([*plan.tune, EPOCH], as_index=False)
+    means = widest["val_loss"].mean().sort_values("val_loss")
+    return rows.merge(means[list(plan.tune)].head(1))
+
+
+def mean_curves(comparison: Comparison, setting: Cell) -> pd.DataFrame:
+    """Average `plane_of` a setting over its replicates, by `hidden_units` and `epoch`."""
+    return plane_of(comparison, setting).groupby([WIDTH, EPOCH]).mean(numeric_only=True)
 
 
 def thin(items: Sequence[T], most: int) -> list[T]:
@@ -157,10 +181,10 @@ def thin(items: Sequence[T], most: int) -> list[T]:
     return [items[round(position)] for position in positions]
 
 
-def _grouped(
-    settings: Sequence[Setting], ignoring: Collection[str | None]
-) -> dict[str, list[Setting]]:
-    groups = defaultdict(list)
-    for setting in settings:
-        groups[label_of(setting, ignoring)].append(setting)
-    return groups
+def _grouped(settings: Sequence[Cell], ignoring: Collection[str | None]) -> dict[str, list[Cell]]:
+    groups = grouped(settings, lambda name: name not in ignoring)
+    return {label_of(group[0], ignoring): group for group in groups}
+
+
+def _is_number(value: object) -> bool:
+    return type(value) in {int, float}

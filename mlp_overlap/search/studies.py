@@ -1,133 +1,156 @@
-"""A setting's three Optuna studies, which say what widths to train."""
+"""A setting's Optuna studies, one for each strategy, which say what candidates to train."""
 
 import math
 from typing import Any
 
 import optuna
 import pandas as pd
-from optuna.distributions import BaseDistribution, IntDistribution
+from optuna.distributions import BaseDistribution, CategoricalDistribution, IntDistribution
 from optuna.trial import TrialState
 
 from mlp_overlap._core.arrays import FloatArray
-from mlp_overlap.plans import Plan
+from mlp_overlap.models.candidate import Candidate
+from mlp_overlap.plans import Plan, Setting
 from mlp_overlap.plans.fields import WidthRange
+from mlp_overlap.plans.spaces import cell_of, knobs_to_train, ladder_of, space_of
+from mlp_overlap.plans.strategies import EPOCH, WIDTH, Strategy
 
-STRATEGIES = ("size", "duration", "joint")
-
+_CHECKPOINT = "checkpoint"  # Optuna sees the epoch as the checkpoint's position.
 _LADDER_SHARE = 0.7
 _PATIENCE = 5  # Proposals of trained widths, before the nearest new width is taken instead.
 
 
 class Search:
-    """Train `first_widths`, `tell` each curve, and train whatever widths that returns.
+    """Train the `first` candidates, `tell` each curve, and train whatever that returns.
 
-    The objective is the mean `val_loss` over replicates. What is proposed depends on the curves
-    alone, and not on the order in which they finish, so a resumed search repeats itself.
+    Listed values are a grid, and TPE proposes widths from a range. The objective is the mean
+    `val_loss` over replicates. What is proposed depends on the curves alone, and not on the order
+    in which they finish, so a resumed search repeats itself.
     """
 
-    def __init__(self, setting: int, plan: Plan, storage: optuna.storages.BaseStorage) -> None:
-        self._setting, self._plan, self._epochs = setting, plan, plan.checkpoint_epochs
-        self.first_widths = plan.ladder(_LADDER_SHARE)
-        self._first_origin = "ladder" if isinstance(plan.hidden_units, WidthRange) else "grid"
-        low, high = self.first_widths[0], self.first_widths[-1]
-        self._space: dict[str, BaseDistribution] = {
-            "hidden_units": IntDistribution(low, high, log=low > 0),
-            "checkpoint": IntDistribution(0, len(self._epochs) - 1),
-        }
+    def __init__(self, plan: Plan, setting: Setting, storage: optuna.storages.BaseStorage) -> None:
+        self._plan, self._setting, self._epochs = plan, setting, plan.checkpoint_epochs
+        self._proposers = [strategy for strategy in plan.strategies if WIDTH in strategy.knobs]
+        self._widths = plan.ladder(_LADDER_SHARE)
+        self._proposals = 0
         self._studies = {
             strategy: optuna.create_study(
-                study_name=f"setting-{setting}/{strategy}",
+                study_name=f"setting-{setting.index}/{strategy.name}",
                 storage=storage,
                 direction="minimize",
                 sampler=optuna.samplers.TPESampler(seed=plan.seed + offset, n_startup_trials=0),
             )
-            for offset, strategy in enumerate(STRATEGIES)
+            for offset, strategy in enumerate(plan.strategies)
         }
-        self._curves: dict[int, FloatArray] = {}
-        self._waiting: tuple[str, optuna.Trial] | None = None
+        self.first = self._asked = self._candidates(self._widths)
+        self._curves: dict[Candidate, FloatArray] = {}
+        self._waiting: tuple[Strategy, optuna.Trial] | None = None
         self._rows: list[dict[str, Any]] = []
 
     @property
     def done(self) -> bool:
-        return len(self._curves) == self._plan.n_widths
+        return not self._asked
 
     def trials(self) -> pd.DataFrame:
         """Return a row for each trial, with its `number` in its strategy's study."""
         rows = pd.DataFrame(self._rows)
         return rows.assign(number=rows.groupby("strategy").cumcount())
 
-    def tell(self, width: int, mean_val_loss: FloatArray) -> list[int]:
-        """Take a width's objective at each checkpoint, and return the widths to train next."""
-        self._curves[width] = mean_val_loss
-        if self._waiting:
-            strategy, trial = self._waiting
-            self._share(width, "shared", told=(strategy, self._finish(strategy, trial)))
-        elif len(self._curves) < len(self.first_widths):
+    def tell(self, candidate: Candidate, mean_val_loss: FloatArray) -> list[Candidate]:
+        """Take a candidate's objective at each checkpoint, and return those to train next."""
+        self._curves[candidate] = mean_val_loss
+        if not all(asked in self._curves for asked in self._asked):
             return []
-        else:
-            for rung in self.first_widths:
-                self._share(rung, self._first_origin)
-        return [] if self.done else [self._propose()]
+        first_origin = "ladder" if isinstance(self._plan.hidden_units, WidthRange) else "grid"
+        told = self._finish(*self._waiting) if self._waiting else None
+        for trained in self._asked:
+            self._share(trained, "shared" if told else first_origin, told)
+        more = self._proposers and len(self._widths) < self._plan.n_widths
+        self._asked = self._candidates([self._propose()]) if more else []
+        return self._asked
 
-    def _share(self, width: int, origin: str, told: tuple[str, int] | None = None) -> None:
-        """Give each study every point of a trained width that lies in its space."""
-        everywhere = range(len(self._epochs))
-        spaces = {
-            "size": everywhere[-1:],
-            "duration": everywhere if width == self._plan.largest_width else (),
-            "joint": everywhere,
-        }
-        for strategy, checkpoints in spaces.items():
-            space = self._space_of(strategy)
-            for checkpoint in checkpoints:
-                if (strategy, checkpoint) == told:
-                    continue
-                point = {"hidden_units": width, "checkpoint": checkpoint}
-                trial = optuna.trial.create_trial(
-                    params={name: point[name] for name in space},
-                    distributions=space,
-                    user_attrs=self._note(strategy, width, checkpoint, origin),
-                    **_outcome(self._curves[width][checkpoint], "value"),
-                )
-                self._studies[strategy].add_trial(trial)
+    def _candidates(self, widths: list[int]) -> list[Candidate]:
+        knobs = knobs_to_train(self._plan, widths)
+        return [Candidate.of(self._plan, self._setting, **values) for values in knobs]
+
+    def _share(self, candidate: Candidate, origin: str, told: object) -> None:
+        """Give each study every point of a trained candidate that lies in its space."""
+        for strategy, study in self._studies.items():
+            space = {} if strategy.hindsight else space_of(self._plan, strategy)
+            axes = self._axes(strategy, whole=True)
+            for checkpoint, epoch in enumerate(self._epochs):
+                point = candidate.knobs | {EPOCH: epoch}
+                inside = all(point[knob] in values for knob, values in space.items() if values)
+                if inside and (strategy, candidate, checkpoint) != told:
+                    attributes = self._note(strategy, candidate, checkpoint, origin)
+                    trial = optuna.trial.create_trial(
+                        params={n: (attributes | {_CHECKPOINT: checkpoint})[n] for n in axes},
+                        distributions=axes,
+                        user_attrs=attributes,
+                        **_outcome(self._curves[candidate][checkpoint], "value"),
+                    )
+                    study.add_trial(trial)
 
     def _propose(self) -> int:
-        """Let `size` and `joint` take turns, until TPE names a width that is not yet trained."""
-        strategy = ("size", "joint")[(len(self._curves) - len(self.first_widths)) % 2]
+        """Let the strategies that choose widths take turns, until TPE names an untrained one."""
+        strategy = self._proposers[self._proposals % len(self._proposers)]
         study = self._studies[strategy]
         for attempt in range(1, _PATIENCE + 2):
-            trial = study.ask(self._space_of(strategy))
-            width: int = trial.params["hidden_units"]
-            if width not in self._curves:
+            trial = study.ask(self._axes(strategy))
+            width: int = trial.params[WIDTH]
+            if width not in self._widths:
                 break
             self._finish(strategy, trial)
             if attempt == _PATIENCE:
-                untrained = set(range(min(self._curves), max(self._curves))) - set(self._curves)
-                nearest = min(sorted(untrained), key=lambda other: abs(other - width))
-                study.enqueue_trial({"hidden_units": nearest})
-        self._waiting = strategy, trial
+                untrained = set(range(min(self._widths), max(self._widths))) - set(self._widths)
+                study.enqueue_trial({WIDTH: min(sorted(untrained), key=lambda w: abs(w - width))})
+        self._waiting, self._widths = (strategy, trial), [*self._widths, width]
+        self._proposals += 1
         return width
 
-    def _finish(self, strategy: str, trial: optuna.Trial) -> int:
-        width = trial.params["hidden_units"]
-        checkpoint: int = trial.params.get("checkpoint", len(self._epochs) - 1)
-        for key, value in self._note(strategy, width, checkpoint, "tpe").items():
+    def _finish(self, strategy: Strategy, trial: optuna.Trial) -> tuple[Strategy, Candidate, int]:
+        """Tell a proposed trial its objective, and return the point that it stands for."""
+        plan, params = self._plan, trial.params
+        tuned = {
+            knob: next(value for value in values if cell_of(plan, knob, value) == params[knob])
+            for knob, values in plan.tune.items()
+        }
+        candidate = Candidate.of(plan, self._setting, hidden_units=params[WIDTH], **tuned)
+        checkpoint: int = params.get(_CHECKPOINT, len(self._epochs) - 1)
+        for key, value in self._note(strategy, candidate, checkpoint, "tpe").items():
             trial.set_user_attr(key, value)
-        self._studies[strategy].tell(trial, **_outcome(self._curves[width][checkpoint], "values"))
-        return checkpoint
+        objective = self._curves[candidate][checkpoint]
+        self._studies[strategy].tell(trial, **_outcome(objective, "values"))
+        return strategy, candidate, checkpoint
 
-    def _note(self, strategy: str, width: int, checkpoint: int, origin: str) -> dict[str, Any]:
+    def _note(
+        self, strategy: Strategy, candidate: Candidate, checkpoint: int, origin: str
+    ) -> dict[str, Any]:
         """Add a row for `trials`, and return what Optuna should keep beside the trial."""
-        attributes = {"hidden_units": width, "epoch": self._epochs[checkpoint], "origin": origin}
-        value = float(self._curves[width][checkpoint])
+        plan, knobs = self._plan, candidate.knobs
+        attributes = {knob: cell_of(plan, knob, knobs[knob]) for knob in plan.chosen_knobs}
+        attributes |= {EPOCH: self._epochs[checkpoint], "origin": origin}
         self._rows.append(
-            {"setting": self._setting, "strategy": strategy, **attributes, "val_loss": value}
+            {"setting": self._setting.index, "strategy": strategy.name, **attributes}
+            | {"val_loss": float(self._curves[candidate][checkpoint])}
         )
         return attributes
 
-    def _space_of(self, strategy: str) -> dict[str, BaseDistribution]:
-        fixed = {"size": "checkpoint", "duration": "hidden_units"}.get(strategy)
-        return {name: axis for name, axis in self._space.items() if name != fixed}
+    def _axes(self, strategy: Strategy, whole: bool = False) -> dict[str, BaseDistribution]:
+        """Return a study's axes. A strategy with hindsight has more than it can propose along."""
+        plan = self._plan
+        others = plan.chosen_knobs if whole and strategy.hindsight else plan.tune
+        axes: dict[str, BaseDistribution] = {}
+        for knob in (*strategy.knobs, *others):
+            if knob == WIDTH:
+                low = min(self._widths)
+                axes[knob] = IntDistribution(low, plan.largest_width, log=low > 0)
+            elif knob == EPOCH:
+                axes[_CHECKPOINT] = IntDistribution(0, len(self._epochs) - 1)
+            else:
+                values = [cell_of(plan, knob, value) for value in ladder_of(plan, knob)]
+                axes[knob] = CategoricalDistribution(values)
+        return axes
 
 
 def _outcome(objective: float, keyword: str) -> dict[str, Any]:

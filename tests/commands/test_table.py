@@ -8,12 +8,17 @@ import pytest
 from mlp_overlap import InputError, sweep, table
 from mlp_overlap.measures.intervals import t_interval
 from mlp_overlap.plans.for_tables import table_plan
-from mlp_overlap.tables.preparing.encoding import fit_encoder, forget_rare_categories
 from mlp_overlap.tables.preparing.sources import TableSplits
 from mlp_overlap.tables.reading.loading import load_table
 from tests.studies import artifact, assert_whole
 
-SMALL = {"replicates": 6, "hidden_units": "2,8", "epochs": 300, "checkpoints": 6}
+SMALL = {
+    "replicates": 6,
+    "hidden_units": "2,8",
+    "epochs": 300,
+    "checkpoints": 6,
+    "metric": "test_error",
+}
 
 
 def birds(n=300):
@@ -36,7 +41,7 @@ def result(module_store, tmp_path_factory):
 
 
 def test_the_verdict_uses_the_corrected_interval_and_no_posterior(result):
-    assert_whole(result.run_id, curves=3, checkpoints=6)
+    assert_whole(result.run_id, curves=2, checkpoints=6)
     assert not {"excess_error", "posterior_distance", "posterior_kl"} & set(result.measures)
     errors = result.choices.pivot(index="replicate", columns="strategy", values="test_error")
     test_rows = result.plan.test_size
@@ -49,7 +54,7 @@ def test_the_verdict_uses_the_corrected_interval_and_no_posterior(result):
 def test_networks_beat_the_baselines_where_no_line_will_do(result):
     errors = result.comparison.baselines.groupby("baseline")["test_error"].mean()
     assert errors.min() > 0.3 > 0.1 > result.verdicts["duration"].item()
-    assert "do not beat" not in repr(result)
+    assert "whether the networks beat" not in repr(result)
 
 
 def test_the_model_takes_raw_columns_and_answers_in_the_user_s_labels(result):
@@ -101,19 +106,11 @@ def test_the_model_reads_text_as_its_file_was_read_and_keeps_no_rare_values(tmp_
     assert not any(b"@example.org" in path.read_bytes() for path in files)
 
 
-def test_forgetting_rare_categories_leaves_the_encoding_as_it_was():
-    rows = load_table(birds().assign(finder=[f"n{min(n, 9)}" for n in range(300)]), "kind")
-    encoder = fit_encoder(rows, np.arange(300))
-    before = encoder.transform(rows.features)
-    assert forget_rare_categories(encoder) == {"finder": ["n9"], "site": ["north", "south"]}
-    assert np.array_equal(encoder.transform(rows.features), before)
-
-
 def test_shuffled_labels_score_at_chance_even_when_sorted_and_numbered():
     frame = birds().assign(kind=np.repeat(["a", "b"], 150), row=range(300))
     result = table(frame, "kind", **SMALL)
     assert result.verdicts["joint"].item() == pytest.approx(0.5, abs=0.08)
-    assert "do not beat the commonest class" in repr(result)
+    assert "whether the networks beat the commonest class" in repr(result)
 
 
 def test_groups_keep_twins_from_leaking_across_splits():
@@ -124,6 +121,7 @@ def test_groups_keep_twins_from_leaking_across_splits():
         .assign(person=range(60), kind=[0, 1] * 30)
     )
     twins = people.loc[people.index.repeat(rng.integers(3, 9, 60))]
+    twins = twins.assign(x0=twins["x0"] + rng.normal(0, 0.01, len(twins)))  # Not exact copies.
     leaky = table(twins, "kind", drop="person", **SMALL).verdicts["duration"].item()
     honest = table(twins, "kind", group="person", **SMALL).verdicts["duration"].item()
     assert leaky < 0.15 < 0.35 < honest
@@ -132,7 +130,8 @@ def test_groups_keep_twins_from_leaking_across_splits():
 def test_held_out_rows_play_no_part_in_the_encoding():
     frame = birds()
     splits = TableSplits(load_table(frame, "kind"), seed=0, replicates=2)
-    frame.loc[splits.split(1).test, ["length", "site"]] = 1e6, "east"
+    frame.loc[splits.split(1).test, "length"] = 1e6 + np.arange(60) / 7
+    frame.loc[splits.split(1).test, "site"] = "east"
     changed = TableSplits(load_table(frame, "kind"), seed=0, replicates=2)
     before, after = splits.replicate(1).train.x, changed.replicate(1).train.x
     assert np.array_equal(after[:, : before.shape[1]], before)

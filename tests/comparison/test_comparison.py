@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlp_overlap.comparison import sentences
+from mlp_overlap.comparison import amounts, sentences
+from mlp_overlap.comparison.caveats import caveats
 from mlp_overlap.comparison.choices import choose, failures
 from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.comparison.verdicts import judge
 from mlp_overlap.measures.intervals import t_interval
 from mlp_overlap.plans import load_plan, settings_of
+from tests.report.invented import invent
 
 KEYS = ["setting", "replicate", "hidden_units", "epoch"]
 
@@ -23,13 +25,22 @@ def simulated(shift=0.0, **options):
     for name in ("val_loss", "test_error", "excess_error"):
         measures[name] = 0.2 + 0.01 * rng.random(len(measures))
     measures.loc[(measures["hidden_units"] == 9) & (measures["epoch"] < 3), "excess_error"] -= shift
-    return Comparison(plan, settings, measures.assign(train_loss=0.3))
+    overlearnt = measures.assign(train_loss=0.1, posterior_kl=0.01 * measures["epoch"])
+    costs = pd.DataFrame({"cost_size": [3.0] * len(settings), "cost_duration": 1.0})
+    return Comparison(plan, settings, overlearnt, costs)
 
 
 def chosen(val_losses):
     index = itertools.product([0], [0], [2, 5, 9], [1, 2, 3])
-    choices = choose(pd.DataFrame(index, columns=KEYS).assign(val_loss=np.ravel(val_losses)))
+    measures = pd.DataFrame(index, columns=KEYS).assign(val_loss=np.ravel(val_losses))
+    choices = choose(measures, load_plan(hidden_units=[2, 5, 9], epochs=3))
     return {row.strategy: (row.hidden_units, row.epoch) for row in choices.itertuples()}
+
+
+def judged(gaps, metric="test_error"):
+    n = len(gaps)
+    scores = {"setting": 0, "replicate": [*range(n)] * 2, "strategy": ["a"] * n + ["b"] * n}
+    return judge(pd.DataFrame(scores | {metric: [*gaps, *[0] * n]}), ("a", "b"), metric)
 
 
 def test_each_strategy_chooses_within_its_own_candidates():
@@ -57,7 +68,7 @@ def test_stalls_and_divergence_are_counted():
     measures = pd.DataFrame(
         [(0, 0, w, 1, loss) for w, loss in losses.items()], columns=[*KEYS, "train_loss"]
     )
-    found = failures(measures, chance_loss=0.69).set_index("hidden_units")
+    found = failures(measures, load_plan(), chance_loss=0.69).set_index("hidden_units")
     assert (list(found.index[found["stalled"]]), list(found.index[found["diverged"]])) == ([5], [9])
 
 
@@ -103,14 +114,13 @@ def test_a_pair_is_dropped_only_when_a_strategy_has_no_candidate():
 def test_choices_at_the_first_checkpoint_are_flagged():
     comparison = simulated()
     comparison.measures.loc[comparison.measures["epoch"] == 1, "val_loss"] = 0
-    assert "100% of the choices of duration were the first" in " ".join(
-        sentences.caveats(comparison)
-    )
+    assert "100% of the chosen epochs were the first" in " ".join(caveats(comparison))
 
 
 def test_cost_is_what_each_strategy_needs_alone():
-    row = simulated().verdicts.iloc[0]
-    assert (row["cost_duration"], row["cost_size"]) == (47 * 500 * 3, (12 + 27 + 47) * 500 * 3)
+    comparison, _ = invent(hidden_units=[2, 5, 9], strategies="size,duration,decay")
+    weights = comparison.verdicts.iloc[0][["cost_duration", "cost_size", "cost_decay"]] / (60 * 100)
+    assert weights.tolist() == [47, 12 + 27 + 47, 8 * 47]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +136,7 @@ def test_cost_is_what_each_strategy_needs_alone():
 def test_with_no_true_difference_about_one_firm_verdict_in_twenty_names_a_winner(draw, tied, n):
     rng = np.random.default_rng(0)
     gaps = np.subtract(*getattr(rng, draw)(size=(2, 1000, n))) * (rng.random((1000, n)) >= tied)
-    verdicts = [judge(pd.DataFrame({"replicate": range(n), "difference": row})) for row in gaps]
+    verdicts = [judged(row) for row in gaps]
     firm = [verdict.winner != "unclear" for verdict in verdicts if not verdict.provisional]
     assert np.mean(firm) < 0.05 + 3 * np.sqrt(0.05 * 0.95 / len(firm))
     assert len(firm) < 500 or np.mean(firm) > 0.02
@@ -136,4 +146,64 @@ def test_with_no_true_difference_about_one_firm_verdict_in_twenty_names_a_winner
     ("gaps", "doubt"), [([1, 2] * 9, "fewer than 20"), ([0, 0, 1] * 14, "many ties")]
 )
 def test_few_replicates_or_many_ties_are_provisional(gaps, doubt):
-    assert doubt in judge(pd.DataFrame({"replicate": range(len(gaps)), "difference": gaps})).doubt
+    assert doubt in judged(gaps).doubt
+
+
+def test_a_higher_auc_is_better_and_a_lower_error():
+    gaps = [0.1, 0.2, 0.3, 0.2]
+    assert (judged(gaps, "auc").winner, judged(gaps).winner) == ("a", "b")
+    assert judged(gaps, "auc").advantage("a") == judged(gaps).advantage("b")
+
+
+def test_rounding_is_never_shown_as_a_lead():
+    verdict = judged([0.1 + 0.2 - 0.3] * 20)
+    assert (verdict.winner, amounts.number(verdict.difference, "test_error")) == ("unclear", "0.00")
+    assert amounts.number(-2e-5, "test_error") == "−0.002"
+
+
+def test_a_median_width_is_one_that_was_trained():
+    comparison, _ = invent(hidden_units=[2, 8], replicates=2, train_size=range(20, 30))
+    assert set(comparison.verdicts["median_hidden_units"]) == {2, 8}
+
+
+def test_each_recipe_has_its_own_verdict_and_the_best_one_leads():
+    comparison, _ = invent(
+        lambda setting: 0.02 if setting.factors["learning_rate"] == 0.1 else -0.01,
+        learning_rate=[0.9, 0.1],
+    )
+    assert [r.overall["verdict"] for r in comparison.recipes] == ["duration", "size"]
+    assert comparison.outcome == "mixed"
+    assert comparison.headline.difference == pytest.approx(0.02, abs=0.002)
+    assert "With learning_rate 0.1, which had the lowest" in sentences.headline(comparison)
+    assert sentences.title(comparison).endswith("is mixed")
+
+
+def test_opposite_winners_in_one_recipe_are_mixed_and_not_a_tie():
+    comparison, _ = invent(lambda setting: 0.01 if setting.index else -0.01)
+    assert (comparison.outcome, comparison.headline.winner) == ("mixed", "unclear")
+    assert sentences.headline(comparison).startswith("The verdict is mixed")
+
+
+def test_an_unclear_verdict_says_what_is_ruled_out_and_what_is_cheaper():
+    comparison = simulated()
+    most = [amounts.number(abs(comparison.overall[e]), "_error") for e in ("ci_high", "ci_low")]
+    assert sentences.headline(comparison).endswith(
+        f"A lead of more than {most[0]} points of excess error for duration, or {most[1]} for "
+        "size, is ruled out. Tuning the duration is cheaper: size needs 3.0 times the training."
+    )
+
+
+def test_rivals_choose_only_their_own_knob_and_allow_for_the_number_of_pairs():
+    comparison, _ = invent(
+        strategies=["decay", "size", "duration", {"batch_size": [10, 20]}],
+        tune={"momentum": [0, 0.5]},
+    )
+    values = comparison.choices.groupby("strategy")[list(comparison.plan.chosen_knobs)].agg(set)
+    assert values.loc["size"].tolist() == [{2, 4, 8}, {0}, {"full"}, {0, 0.5}]
+    assert values.loc["batch_size"].tolist() == [{8}, {0}, {"10", "20"}, {0, 0.5}]
+    assert len(values.loc["decay", "weight_decay"]) == 8
+    pairs = comparison.pairs.query("setting == 1").set_index(["first", "second"])
+    assert pairs["confidence"].tolist() == pytest.approx([0.95, *[1 - 0.05 / 6] * 5])
+    ends = ["difference", "ci_low", "ci_high", "verdict"]
+    assert pairs.iloc[0][ends].tolist() == comparison.verdicts.iloc[1][ends].tolist()
+    assert "duration beat size" in sentences.ranking(comparison)[0]

@@ -11,6 +11,8 @@ def test_a_replay_equals_the_comparison_of_a_shorter_study(options):
     whole, _ = invent(**options)
     for row in replay(whole, [10, 30, 100]).itertuples():
         plan = load_plan(whole.plan, epochs=row.epoch, checkpoints=[1, row.epoch])
-        shorter = Comparison(plan, whole.settings, whole.measures.query(f"epoch <= {row.epoch}"))
-        for column in ("difference", "ci_low", "ci_high", "at_last_epoch"):
+        measures = whole.measures.query(f"epoch <= {row.epoch}")
+        shorter = Comparison(plan, whole.settings, measures, whole.costs)
+        for column in ("difference", "ci_low", "ci_high"):
             assert getattr(row, column) == pytest.approx(shorter.overall[column])
+        assert row.too_short == shorter.verdicts["too_short"].mean()

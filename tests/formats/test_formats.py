@@ -36,7 +36,8 @@ def test_saved_progress_resumes_to_its_results_without_training(stored, client, 
     shutil.copytree(stored / "progress", Folder("saved").path)
     run_id = client.create_run("0", tags={"mlp_overlap.key": "saved"}).info.run_id
     monkeypatch.setattr(training, "train", lambda *_: pytest.fail("It trained again."))
-    expected = pd.read_csv(stored / "verdicts.csv")
+    # The stored rule for "too short" named a winner all the same.
+    expected = pd.read_csv(stored / "verdicts.csv").assign(verdict="too_short")
     pd.testing.assert_frame_equal(
         sweep(resume=run_id).verdicts[expected.columns], expected, check_dtype=False
     )

@@ -11,7 +11,7 @@ from mlp_overlap.comparison import sentences
 from mlp_overlap.report import pictures
 from mlp_overlap.report.page import Figure, Section, render
 from mlp_overlap.report.sweep import sweep_report
-from mlp_overlap.report.theme import STRATEGY_COLOURS
+from mlp_overlap.report.theme import mark_of
 from tests.report.invented import invent
 
 SHAPES = {
@@ -21,6 +21,9 @@ SHAPES = {
     "projected": {"problem": "waveform", "bayes_error": None},
     "many classes": {"classes": 12},
     "words": {"bayes_error": 0.2, "init_scale": ["glorot", 0.5]},
+    "rivals": {"strategies": ["size", "duration", "decay", {"batch_size": [10, "full"]}]},
+    "tuned": {"tune": {"learning_rate": [0.1, 0.2]}},
+    "recipes": {"learning_rate": [0.1, 0.2]},
     "some diverged": {"diverged": 3},
 }
 
@@ -51,15 +54,15 @@ def test_the_report_leads_with_the_verdict(options, title):
 def test_one_setting_that_trained_too_briefly_qualifies_the_headline():
     whole, curves = invent()
     rows = whole.measures
-    falling = rows["val_loss"].mask(rows["setting"] == 0, 1 / rows["epoch"])
-    comparison = replace(whole, measures=rows.assign(val_loss=falling))
-    assert not comparison.overall["too_short"]
+    falling = rows["posterior_kl"].mask(rows["setting"] == 0, 1 / rows["epoch"])
+    comparison = replace(whole, measures=rows.assign(posterior_kl=falling))
+    assert comparison.verdicts["verdict"].tolist() == ["too_short", "duration"]
     assert "too short" not in sentences.headline(whole)
     opening = f"Training was too short in 1 of {len(whole.settings)} settings."
     assert sentences.headline(comparison).startswith(opening)
     page = body(sweep_report(comparison, curves))
     assert "too short to compare in some settings</h1>" in page
-    assert "Take the largest network" not in page
+    assert ">too short</dd>" in page
 
 
 def test_a_win_by_size_is_stated_as_a_positive_lead():
@@ -75,11 +78,11 @@ def test_the_figures_show_the_table_s_numbers(options, figures_of):
     figures = figures_of(sweep_report(comparison, curves))
     table = comparison.verdicts if comparison.pooled is None else comparison.pooled
     close = {"rel": 1e-4}  # A page keeps five digits.
-    for trace in figures["Error of the chosen network"][0]["data"]:
+    for trace in figures["Score of the chosen network"][0]["data"]:
         assert trace["x"] == pytest.approx([10, 30], abs=0.01)
         assert trace["y"] == pytest.approx(list(100 * table[trace["name"]]), **close)
-        assert trace["marker"]["color"] == STRATEGY_COLOURS[trace["name"]]
-    (gap,) = figures["Advantage of duration"][0]["data"]
+        assert trace["marker"]["color"] == mark_of(comparison.plan, trace["name"]).colour
+    (gap,) = figures["Paired difference from duration"][0]["data"]
     intervals = 100 * table[["ci_low", "ci_high"]].to_numpy()
     assert np.array(gap["customdata"]) == pytest.approx(intervals, **close)
     errors = {trace["name"]: trace["y"] for trace in figures["Test error (figure 6)"][0]["data"]}
@@ -104,7 +107,7 @@ def test_many_settings_are_all_in_the_table_and_a_few_in_the_figures(figures_of)
     sizes = list(range(20, 35))
     comparison, curves = invent(train_size=sizes, replicates=2, hidden_units=[2, 8])
     page = body(sweep_report(comparison, curves))
-    assert page.count("<tr>") == 1 + 30
+    assert page[: page.index("</table>")].count("<tr>") == 1 + 30
     assert len(figures_of(page + "</main>")["Excess error (points)"]) == 8
     assert "up to 8 of the 30" in page
 
@@ -121,7 +124,7 @@ def test_a_user_s_words_stay_text():
 @pytest.mark.parametrize("options", [{}, SHAPES["words"], {"diverged": 20}])
 def test_pictures_are_drawn_and_fit_a_description(options):
     comparison, curves = invent(**options)
-    curve = curves(0, 8)
+    curve = curves(0, {"hidden_units": 8})
     for figure in (
         pictures.headline_picture(comparison),
         pictures.learning_picture(curve),

@@ -4,7 +4,7 @@ import numpy as np
 import optuna
 import pytest
 
-from mlp_overlap.plans import load_plan
+from mlp_overlap.plans import load_plan, settings_of
 from mlp_overlap.search.studies import Search
 
 
@@ -13,15 +13,13 @@ def bowl(width, checkpoints):
 
 
 def search(objective=bowl, shuffle=0, **options):
-    plan, storage = load_plan(**options), optuna.storages.InMemoryStorage()
-    search = Search(0, plan, storage)
-    waiting, trained = (
-        random.Random(shuffle).sample(search.first_widths, len(search.first_widths)),
-        [],
-    )
+    plan, storage = load_plan(sigma=0.1, **options), optuna.storages.InMemoryStorage()
+    search = Search(plan, settings_of(plan)[0], storage)
+    waiting, trained = random.Random(shuffle).sample(search.first, len(search.first)), []
     while waiting:
-        trained.append(waiting.pop())
-        waiting += search.tell(trained[-1], objective(trained[-1], len(plan.checkpoint_epochs)))
+        candidate = waiting.pop()
+        trained.append(candidate.hidden_units)
+        waiting += search.tell(candidate, objective(trained[-1], len(plan.checkpoint_epochs)))
     assert search.done
     return trained, search.trials(), storage
 
@@ -60,3 +58,20 @@ def test_the_table_of_trials_is_what_optuna_holds():
 def test_the_search_ends_even_if_everything_diverges():
     trained, _, _ = search(lambda width, checkpoints: np.full(checkpoints, np.nan))
     assert len(set(trained)) == 10
+
+
+def test_rivals_and_tuned_knobs_have_studies_of_their_own_space():
+    trained, trials, storage = search(
+        strategies="size,decay,joint", tune={"batch_size": [8, "full"]}
+    )
+    assert len(trained) == (10 + 7) * 2
+    decay = optuna.load_study(study_name="setting-0/decay", storage=storage).trials
+    assert (
+        len({(t.params["weight_decay"], t.params["batch_size"]) for t in decay}) == len(decay) == 16
+    )
+    assert set(trials.query("strategy == 'size'")["weight_decay"]) == {0}
+    assert trials.query("strategy == 'joint'")["weight_decay"].nunique() == 8
+
+
+def test_without_a_strategy_for_widths_only_the_largest_is_trained():
+    assert search(strategies="duration,decay")[0] == [50] * 8

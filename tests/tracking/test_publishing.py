@@ -104,7 +104,7 @@ def test_notes_stay_text_and_a_description_stays_within_the_limit():
     last = run_description(comparison, "id", {}, [note]).split("\n\n")[-1]
     assert html.unescape(last) == note
     assert not set(last) & set("<>[]!`*|/\n")
-    assert len(run_description(comparison, "id", {}, [note * 9] * 99)) <= 8000
+    assert len(run_description(comparison, "id", {}, [note * 9] * 99)) <= 5000
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pandas as pd
 from mlp_overlap.comparison.choices import lowest
 from mlp_overlap.report.analysis.lines import line, log_axis, plot, thinned, width_colours
 from mlp_overlap.report.page import Figure
-from mlp_overlap.report.theme import INK, PALETTE, STRATEGY_COLOURS, Spec, axis, title_of
+from mlp_overlap.report.theme import INK, PALETTE, Spec, axis, title_of
 
 # Column → (label, colour). A term has one colour in both splits.
 Terms = Mapping[str, tuple[str, str]]
@@ -22,10 +22,10 @@ POSTERIOR_TERMS: Terms = {
     "variance": ("Variance", PALETTE[6]),
 }
 SHRINKING_KEY = {
-    "Shrunk from the largest": ("line", STRATEGY_COLOURS["duration"]),
-    "Size that shrinking chose": ("diamond", STRATEGY_COLOURS["duration"]),
-    "Trained at that size, stopped early": ("ring", STRATEGY_COLOURS["joint"]),
-    "Trained at that size, to the end": ("square", STRATEGY_COLOURS["size"]),
+    "Shrunk from the largest": ("line", _BLUE),
+    "Size that shrinking chose": ("diamond", _BLUE),
+    "Trained at that size, stopped early": ("ring", _GREEN),
+    "Trained at that size, to the end": ("square", _RED),
 }
 _MARKERS: Mapping[str, Spec] = {
     "diamond": {"symbol": "diamond", "size": 12, "line": {"color": "white", "width": 1}},

@@ -15,7 +15,8 @@ from filelock import FileLock, Timeout
 from mlp_overlap._core.errors import InputError
 from mlp_overlap._core.storage import atomic_write
 
-FORMAT = 1
+FORMAT = 2
+READ_ANEW = "read_anew"  # Among the arguments of a table whose study was begun in format 1.
 
 
 def home() -> Path:
@@ -41,21 +42,21 @@ class Folder:
         self.key = key
         self.path = home() / "studies" / key
         self.curves, self.artifacts = self.path / "curves", self.path / "artifacts"
-        self._order = self.path / "study.json"
+        self._invocation = self.path / "study.json"
 
-    def order(self) -> Invocation | None:
-        if not self.key.isalnum() or not self._order.exists():
+    def invocation(self) -> Invocation | None:
+        if not self.key.isalnum() or not self._invocation.exists():
             return None
-        saved = json.loads(self._order.read_bytes())
-        if (version := saved.pop("format")) != FORMAT:
+        saved = json.loads(self._invocation.read_bytes())
+        if (version := saved.pop("format")) > FORMAT:
             raise InputError(
                 f"resume: the progress in {self.path} has format {version}, and this release "
                 f"reads format {FORMAT}. Upgrade mlp-overlap."
             )
-        return Invocation(**saved)
+        return self._upgraded(Invocation(**saved)) if version == 1 else Invocation(**saved)
 
     @contextmanager
-    def locked(self, order: Invocation) -> Iterator[None]:
+    def locked(self, invocation: Invocation) -> Iterator[None]:
         """Claim the folder. The system frees the lock however the process ends."""
         self.artifacts.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path / "lock", timeout=0)
@@ -64,8 +65,8 @@ class Folder:
         except Timeout:
             raise InputError("resume: that study is still running. Stop it first.") from None
         try:
-            with atomic_write(self._order) as file:
-                file.write(json.dumps({"format": FORMAT, **asdict(order)}).encode())
+            with atomic_write(self._invocation) as file:
+                file.write(json.dumps({"format": FORMAT, **asdict(invocation)}).encode())
             yield
         finally:
             lock.release()
@@ -77,6 +78,14 @@ class Folder:
         with atomic_write(path) as file:
             yield file
 
+    def _upgraded(self, saved: Invocation) -> Invocation:
+        """Read format 1. Its tables were encoded in another way, so their curves are of no use."""
+        if saved.command != "table":
+            return saved
+        arguments = {key: value for key, value in saved.arguments.items() if key != "digest"}
+        plan = saved.plan | {"metric": "test_error"}
+        return Invocation(saved.command, plan, arguments | {READ_ANEW: True})
+
     def remove(self) -> None:
-        self._order.unlink(missing_ok=True)
+        self._invocation.unlink(missing_ok=True)
         shutil.rmtree(self.path, ignore_errors=True)

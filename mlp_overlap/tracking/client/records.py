@@ -17,7 +17,7 @@ DESCRIPTION = "mlflow.note.content"
 PARENT = "mlflow.parentRunId"
 RUN_NAME = "mlflow.runName"
 
-RESULTS_FORMAT = 1
+RESULTS_FORMAT = 2
 LONGEST_TAG = 8_000
 
 

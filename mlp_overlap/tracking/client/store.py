@@ -41,14 +41,6 @@ class Store:
         self.ui, self._database = Ui(self.uri), sqlite_file(self.uri)
         self.client: mlflow.MlflowClient = self.ask(self._connect)
 
-    @property
-    def ui_url(self) -> str:
-        return (self.ui.link("#") or "").partition("/#")[0]
-
-    @property
-    def ui_command(self) -> str | None:
-        return self.ui.command
-
     def ask(self, question: Callable[[], T], seconds: float | None = _ANSWER_SECONDS) -> T:
         """Make requests that the user is waiting for: a few tries, and `seconds` at most."""
         answer: Future[T] = Future()

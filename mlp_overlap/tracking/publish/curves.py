@@ -2,6 +2,7 @@
 
 import threading
 import time
+import zlib
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -10,6 +11,8 @@ import numpy as np
 from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap.comparison.choices import lowest
 from mlp_overlap.engine.task import Curve, Task
+from mlp_overlap.models.candidate import Candidate
+from mlp_overlap.plans.knobs import PERCEPTRON_KNOBS
 from mlp_overlap.tracking.client.records import Point, Record, points
 from mlp_overlap.tracking.client.study_log import StudyLog
 from mlp_overlap.tracking.publish.datasets import Datasets
@@ -17,25 +20,35 @@ from mlp_overlap.tracking.publish.datasets import Datasets
 LIVE_SECONDS = 3
 
 
-def curve_key(setting: int, hidden_units: int) -> str:
-    return f"curve/{setting}/{hidden_units}"
+def curve_key(setting: int, *knobs: object) -> str:
+    """Tell a curve's run from the study's others, by the values of the plan's chosen knobs."""
+    width, *others = knobs
+    digest = [f"{zlib.crc32(repr(list(map(str, others))).encode()):x}"] if others else []
+    return "/".join(map(str, ["curve", setting, width, *digest]))
 
 
-def log_curve(study: StudyLog, datasets: Datasets, curve: Curve) -> None:
-    """Log a curve as a nested run of its own."""
-    task, setting = curve.task, curve.task.setting
+def log_curve(
+    study: StudyLog, datasets: Datasets, curve: Curve, chosen: Mapping[str, object] | None = None
+) -> None:
+    """Log a curve as a nested run of its own. `chosen` are its knobs other than the width."""
+    task, setting, chosen = curve.task, curve.task.setting, chosen or {}
+    width = task.candidate.hidden_units
     params = {
         "setting": setting.index,
         "replicates": len(task.replicates),
         "train_size": setting.source.sizes.train,
         "epochs": task.checkpoints[-1],
-        **task.candidate.knobs,
+        **_knobs(task.candidate),
         **setting.factors,
     }
     metrics = mean_curves(curve) + points(best_of(curve) | {"bayes_error": setting.bayes_error})
     study.log_run(
-        curve_key(setting.index, task.candidate.hidden_units),
-        ", ".join(filter(None, [f"{task.candidate.hidden_units} units", setting.label])),
+        curve_key(setting.index, width, *chosen.values()),
+        ", ".join(
+            filter(
+                None, [f"{width} units", *(f"{k} {v}" for k, v in chosen.items()), setting.label]
+            )
+        ),
         "curve",
         Record(params=params, metrics=metrics, datasets=(datasets.link(setting.source),)),
     )
@@ -56,8 +69,13 @@ def best_of(curve: Curve) -> dict[str, float]:
     frame = curve.frame()
     diverged = frame.loc[frame["val_loss"].isna(), "replicate"].nunique()
     # A mean over survivors would flatter a curve, so only whole checkpoints compete.
-    means = frame.groupby("epoch", as_index=False).mean(skipna=False).assign(replicate=0)
-    best = lowest(means)[["epoch", *curve.measures]].add_prefix("best_").to_dict("records")
+    lost = frame.loc[frame["val_loss"].isna(), "epoch"]
+    means = frame[~frame["epoch"].isin(lost)].groupby("epoch", as_index=False).mean()
+    best = (
+        lowest(means.assign(replicate=0))[["epoch", *curve.measures]]
+        .add_prefix("best_")
+        .to_dict("records")
+    )
     return (best[0] if best else {}) | {"diverged": diverged}
 
 
@@ -84,6 +102,12 @@ class LiveCurve:
             if time.monotonic() - self._sent_at > LIVE_SECONDS:
                 self._study.log(Record(metrics=tuple(self._unsent)))
                 self._unsent, self._sent_at = [], time.monotonic()
+
+
+def _knobs(candidate: Candidate) -> dict[str, object]:
+    """Leave out what a user's model decides for itself."""
+    unused = set(PERCEPTRON_KNOBS if candidate.model else ()) - dict(candidate.arguments).keys()
+    return {k: v for k, v in candidate.knobs.items() if k not in unused and v is not None}
 
 
 def _mean_points(measures: Mapping[str, FloatArray], epoch: int) -> tuple[Point, ...]:

@@ -6,14 +6,16 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from mlp_overlap.comparison import sentences
+from mlp_overlap.comparison.caveats import caveats
 from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.comparison.summaries import summaries
 from mlp_overlap.tracking.publish.pictures import HEADLINE
 
 REPORT = "report.html"
 
-_LONGEST = 8_000  # MLflow's limit on a tag.
-_MOST_ROWS = 30
-_LONGEST_NOTE = 400
+_LONGEST = 5_000  # Azure ML's limit on a tag. MLflow's own is 8,000.
+_MOST_ROWS = 16
+_LONGEST_NOTE = 600
 _ACTIVE = re.compile(r"[\\`*_\[\]<>&#|~!$@/\r\n]|^[-+\s]|(?<=www)\.", re.IGNORECASE)
 _LATEST = "Open the latest comparison of size and duration"
 
@@ -22,17 +24,14 @@ def run_description(
     comparison: Comparison, run_id: str, links: Mapping[str, str], notes: Sequence[str] = ()
 ) -> str:
     """The links follow the verdict at once: in a folded description, only two lines take clicks."""
-    table, baselines = sentences.verdict_table(comparison), sentences.baseline_table(comparison)
-    rest = f" The report has all {len(table)} rows." if len(table) > _MOST_ROWS else ""
     anchors = " · ".join(f"[{title}]({link})" for title, link in links.items())
-    parts = [
-        f"{sentences.headline(comparison)} {anchors}",
-        _table(table.head(_MOST_ROWS)),
-        sentences.table_caption(comparison) + rest,
-        f"![The strategies compared](get-artifact?path={HEADLINE}&run_uuid={run_id})",
-        *([] if baselines is None else [_table(baselines)]),
-        *(_text(note[:_LONGEST_NOTE]) for note in (*sentences.caveats(comparison), *notes)),
-    ]
+    parts = [f"{_text(sentences.headline(comparison))} {anchors}"]
+    for table, caption in summaries(comparison):
+        rest = f" The report has all {len(table)} rows." if len(table) > _MOST_ROWS else ""
+        parts += [_table(table.head(_MOST_ROWS)), _text(caption + rest)]
+    parts.append(f"![The strategies compared](get-artifact?path={HEADLINE}&run_uuid={run_id})")
+    told = *sentences.ranking(comparison), *caveats(comparison), *notes
+    parts += (_text(note[:_LONGEST_NOTE]) for note in told)
     while len(description := "\n\n".join(parts)) > _LONGEST:
         parts.pop()
     return description

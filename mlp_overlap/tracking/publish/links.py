@@ -1,78 +1,82 @@
 """Save a sweep's views, and point its run and its experiment at them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mlflow.entities import RunTag
+from mlflow.entities import Run
 
 from mlp_overlap.comparison.comparison import Comparison
-from mlp_overlap.tracking.client.failures import is_transient, status_of
 from mlp_overlap.tracking.client.records import DESCRIPTION
+from mlp_overlap.tracking.client.store import Store
 from mlp_overlap.tracking.client.study_log import StudyLog
 from mlp_overlap.tracking.publish.descriptions import (
     REPORT,
     experiment_description,
     run_description,
 )
-from mlp_overlap.tracking.publish.views import curves_view, strategies_view
+from mlp_overlap.tracking.publish.views import View, curves_view, strategies_view
 
 COMPARISON_URL = "mlp_overlap.comparison_url"
 
 
 @dataclass
 class Urls:
-    """A sweep's addresses in the UI. The first two are plain filters until presets are saved."""
+    """A sweep's addresses, if the UI is known. Charts are plain filters until presets are saved."""
 
-    comparison: str
-    curves: str
-    report: str
+    comparison: str | None
+    curves: str | None
+    report: str | None
+
+
+def urls_of(store: Store, run: Run, comparison: Comparison, preset: bool | None = None) -> Urls:
+    """Return a run's addresses. By default they use the presets if the run's own link does."""
+    if preset is None:
+        preset = "viewStateShareKey" in run.data.tags.get(COMPARISON_URL, "")
+    links = (view.link(run.info.experiment_id, preset) for view in _views(comparison, run))
+    strategies, curves = map(store.ui.link, links)
+    return Urls(strategies, curves, store.ui.run_url(run, REPORT))
 
 
 def log_links(study: StudyLog, comparison: Comparison, notes: Sequence[str]) -> Urls:
     """Queue the presets and the descriptions. The result is final once the study has finished."""
     client, experiment_id = study.store.client, study.experiment.experiment_id
-    views = strategies_view(comparison, study.run_id), curves_view(comparison, study.run_id)
-    root = f"{study.store.ui_url}/"
-
-    def addresses(preset: bool) -> tuple[str, str]:
-        strategies, curves = (root + view.link(experiment_id, preset) for view in views)
-        return strategies, curves
-
-    urls = Urls(*addresses(preset=False), f"{study.url}/artifacts/{REPORT}")
+    urls = urls_of(study.store, study.run, comparison, preset=False)
 
     def save_presets() -> None:
-        for view in views:
+        for view in _views(comparison, study.run):
             client.set_experiment_tag(experiment_id, *view.preset())
-        urls.comparison, urls.curves = addresses(preset=True)
+        saved = urls_of(study.store, study.run, comparison, preset=True)
+        urls.comparison, urls.curves = saved.comparison, saved.curves
 
     def describe_run() -> None:
-        # Links without the root work wherever the UI is served from.
         links = {
-            "**Compare the strategies**": urls.comparison.removeprefix(root),
-            "Learning curves": urls.curves.removeprefix(root),
-            "Report": urls.report.removeprefix(root),
+            "**Compare the strategies**": urls.comparison,
+            "Learning curves": urls.curves,
+            "Report": urls.report,
         }
-        description = run_description(comparison, study.run_id, links, notes)
-        tags = [RunTag(DESCRIPTION, description), RunTag(COMPARISON_URL, urls.comparison)]
-        client.log_batch(study.run_id, tags=tags, synchronous=True)
+        anchors = {title: _relative(url) for title, url in links.items() if url}
+        description = run_description(comparison, study.run_id, anchors, notes)
+        client.set_tag(study.run_id, DESCRIPTION, description, synchronous=True)
 
     def describe_experiment() -> None:
         # Read it afresh: someone may have written one while the sweep ran.
         current = client.get_experiment(experiment_id).tags.get(DESCRIPTION, "")
-        renewed = experiment_description(current, urls.comparison.removeprefix(root))
+        renewed = experiment_description(current, _relative(urls.comparison or ""))
         if renewed != current:
             client.set_experiment_tag(experiment_id, DESCRIPTION, renewed)
 
-    study.send(lambda: _if_allowed(save_presets))
-    study.send(describe_run)
-    study.send(lambda: _if_allowed(describe_experiment))
+    if urls.comparison:
+        study.send(save_presets, "the prepared charts", optional=True)
+        study.send(lambda: client.set_tag(study.run_id, COMPARISON_URL, urls.comparison, True))
+        study.send(describe_experiment, "the experiment's description", optional=True)
+    study.send(describe_run, "the description", optional=True)
     return urls
 
 
-def _if_allowed(requests: Callable[[], None]) -> None:
-    """Make requests that the server may refuse without harm. An outage is still waited out."""
-    try:
-        requests()
-    except Exception as error:
-        if is_transient(error) or status_of(error) is None:
-            raise
+def _views(comparison: Comparison, run: Run) -> tuple[View, View]:
+    return strategies_view(comparison, run.info.run_id), curves_view(comparison, run.info.run_id)
+
+
+def _relative(url: str) -> str:
+    """A link without its root works wherever the UI is served from."""
+    return url[max(url.find("#/"), 0) :]

@@ -11,9 +11,11 @@ HEADLINE = "comparison.png"
 
 
 def log_headline_picture(study: StudyLog, comparison: Comparison) -> None:
-    from mlp_overlap.report.pictures import headline_picture, png
+    from mlp_overlap.report.pictures import headline_picture, png, svg
 
-    _log(study, HEADLINE, png(headline_picture(comparison)))
+    figure = headline_picture(comparison)
+    _log(study, HEADLINE, png(figure))
+    _log(study, "comparison.svg", svg(figure))
 
 
 def log_sample_pictures(study: StudyLog, settings: Sequence[Setting]) -> None:
@@ -26,7 +28,7 @@ def log_training_pictures(study: StudyLog, curve: Curve) -> None:
     from mlp_overlap.report.pictures import boundary_picture, learning_picture, png
 
     _log(study, "learning-curves.png", png(learning_picture(curve)))
-    if problem := curve.task.setting.problem:
+    if (problem := curve.task.setting.problem) and problem.has_density:
         _log(study, "boundary.png", png(boundary_picture(curve, problem)))
 
 

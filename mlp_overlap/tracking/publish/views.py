@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from mlp_overlap.comparison import sentences
 from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.report.trends import Trend, distance_of
 from mlp_overlap.tracking.client.records import ROLE, SWEEP
@@ -65,7 +66,7 @@ class View:
 
 
 def strategies_view(comparison: Comparison, run_id: str) -> View:
-    trend = Trend(comparison, comparison.settings)
+    trend = Trend.of(comparison)
     prefix = MEAN if trend.averages else ""
     measures = dict.fromkeys([comparison.score, "test_error", distance_of(comparison)])
     keys = [prefix + name for name in (*measures, "hidden_units", "epochs")]
@@ -76,7 +77,7 @@ def strategies_view(comparison: Comparison, run_id: str) -> View:
         charts = [_line(key) | x for key in keys]
     else:
         charts = [_line(key) for key in keys]
-    title = "Size against duration"
+    title = sentences.title(comparison) + f" (shown for {trend.recipe})" * bool(trend.recipe)
     if trend.factor and not trend.is_numeric:
         title += f", by step: {', '.join(trend.values[:8])}"
     return View(f"{run_id}s", title, _search(run_id, "strategy"), charts)

@@ -1,0 +1,83 @@
+"""A finished run's result, read back from the server."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from mlp_overlap.analysis.tables import Analysis
+from mlp_overlap.commands.results import AnalysisResult, GenerateResult, SweepResult, TrainResult
+from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.plans import Plan
+from mlp_overlap.tracking.client.records import MODEL_URI
+from mlp_overlap.tracking.client.settings import client_settings
+from mlp_overlap.tracking.client.store import Store
+from mlp_overlap.tracking.publish.links import urls_of
+from mlp_overlap.tracking.publish.stored import ADVICE, StoredStudy
+
+AnyResult = SweepResult | AnalysisResult | TrainResult | GenerateResult
+Address = tuple[str, Plan, str | None, str | None]
+
+
+def load(run_id: str) -> AnyResult:
+    """Return what the command that made this run returned. No code that the run names is run."""
+    with client_settings():
+        stored = StoredStudy(Store(), run_id, "load")
+        ui = stored.store.ui
+        address = stored.run.info.run_id, stored.plan, ui.run_url(stored.run), ui.command
+        return _READERS[stored.command](stored, address)
+
+
+def _sweep(stored: StoredStudy, address: Address) -> SweepResult:
+    plan, facts = stored.plan, stored.facts
+    measures = stored.table("measures.parquet")
+    words = measures.select_dtypes(exclude="number").dtypes.to_dict()  # As CSV cannot tell.
+    patience = stored.optional_table("patience.csv", words)
+    comparison = Comparison(
+        plan,
+        stored.settings,
+        measures,
+        stored.table("verdicts.csv").set_index("setting").filter(regex="^cost_"),
+        stored.table("trials.csv", words),
+        pd.DataFrame() if patience is None else patience,
+        facts["shared_rows"],
+        stored.optional_table("baselines.csv"),
+    )
+    advice = stored.file(ADVICE)
+    return SweepResult(
+        *address,
+        comparison=comparison,
+        urls=urls_of(stored.store, stored.run, comparison),
+        steps=tuple(facts["steps"]),
+        advice=advice.read_text("utf-8") if advice else None,
+        model_uri=stored.run.data.tags.get(MODEL_URI),
+        notes=tuple(facts["notes"]),
+    )
+
+
+def _analyze(stored: StoredStudy, address: Address) -> AnalysisResult:
+    names = "analysis", "measures", "units", "histograms"
+    files = [*(f"{name}.parquet" for name in names), "shrinking.csv"]
+    analysis = Analysis(stored.plan, stored.settings, *map(stored.table, files))
+    return AnalysisResult(*address, analysis=analysis)
+
+
+def _train(stored: StoredStudy, address: Address) -> TrainResult:
+    return TrainResult(
+        *address,
+        measures=stored.table("measures.parquet"),
+        metrics=stored.facts["metrics"],
+        model_uri=stored.run.data.tags.get(MODEL_URI),
+    )
+
+
+def _generate(stored: StoredStudy, address: Address) -> GenerateResult:
+    return GenerateResult(*address, datasets=pd.DataFrame(stored.facts["datasets"]))
+
+
+_READERS: dict[str, Callable[..., AnyResult]] = {
+    "sweep": _sweep,
+    "table": _sweep,
+    "analyze": _analyze,
+    "train": _train,
+    "generate": _generate,
+}
