@@ -7,7 +7,7 @@ import pandas as pd
 from mlp_overlap.comparison.choices import lowest
 from mlp_overlap.report.analysis.lines import line, log_axis, plot, thinned, width_colours
 from mlp_overlap.report.page import Figure
-from mlp_overlap.report.theme import INK, PALETTE, Spec, axis, title_of
+from mlp_overlap.report.theme import INK, PALETTE, STRATEGY_COLOURS, Spec, axis, title_of
 
 # Column → (label, colour). A term has one colour in both splits.
 Terms = Mapping[str, tuple[str, str]]
@@ -21,6 +21,7 @@ POSTERIOR_TERMS: Terms = {
     "bias2": ("Bias²", PALETTE[2]),
     "variance": ("Variance", PALETTE[6]),
 }
+_RED, _BLUE, _GREEN = STRATEGY_COLOURS[:3]
 SHRINKING_KEY = {
     "Shrunk from the largest": ("line", _BLUE),
     "Size that shrinking chose": ("diamond", _BLUE),
