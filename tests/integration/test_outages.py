@@ -64,7 +64,7 @@ def test_refused_requests_and_lost_replies_duplicate_nothing(server, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("reply", "cause"), [((413, b"<html>Too Large</html>"), "too large"), ("cut", "aborted")]
+    ("reply", "cause"), [((413, b"<html>Too Large</html>"), "too large"), ("cut", "hung up")]
 )
 def test_behind_a_limit_on_uploads_all_else_arrives(server, reply, cause, monkeypatch):
     monkeypatch.setenv("MLP_OVERLAP_PATIENCE", "1")

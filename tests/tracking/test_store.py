@@ -66,6 +66,12 @@ def test_refusals_are_told_apart_and_not_retried(reply, message, monkeypatch):
     assert len(asked) == len(set(asked))
 
 
+def test_a_server_that_hangs_up_is_not_called_unreachable(monkeypatch):
+    monkeypatch.setattr("mlp_overlap.tracking.client.store._RETRY_SECONDS", 0)
+    with proxy(None, lambda *_: "cut") as url:
+        assert "hung up" in refusal(monkeypatch, url)
+
+
 def test_a_full_database_is_called_a_full_disk(fresh_store):
     def allow_no_growth(connection, *_):
         if isinstance(connection, sqlite3.Connection):

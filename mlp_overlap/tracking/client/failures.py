@@ -13,6 +13,8 @@ from mlp_overlap._core.errors import UserError
 
 _NO_ANSWER = re.compile(r"(?i)connection refused|timed out|failed to resolve|(429|50[234]) error")
 _FULL_DISK = re.compile(r"(?i)disk is full|no space left on device")
+_HUNG_UP = re.compile(r"(?i)connection (aborted|reset)|closed connection|broken pipe")
+_SERVER_ERROR = re.compile("too many 500 error")
 _UNTRUSTED = re.compile("CERTIFICATE_VERIFY_FAILED")
 # All that MLflow keeps of the error of a download is its text.
 _STATUS_IN_TEXT = re.compile(r"\b(4\d\d) Client Error")
@@ -67,7 +69,12 @@ def explain(error: BaseException, uri: str) -> str:
             f"The certificate of {where} is not trusted. Set MLFLOW_TRACKING_SERVER_CERT_PATH "
             "to the certificate of the authority that signed it."
         )
-    if _said(error, re.compile("too many 500 error")):
+    if _said(error, _HUNG_UP):
+        return (
+            f"The MLflow server at {where} hung up without an answer. It may be restarting, or a "
+            "proxy before it may limit the size of an upload."
+        )
+    if _said(error, _SERVER_ERROR):
         return f"The MLflow server at {where} failed with an error of its own (500). See its log."
     if isinstance(error, TimeoutError) or (is_transient(error) and not uri.startswith("sqlite")):
         cause = _said(error, _NO_ANSWER) or _detail(error)
