@@ -1,8 +1,8 @@
 """The same training as other tools do it. `training.py` runs each in a process of its own.
 
 Each takes standardised inputs `x` (members, samples, inputs), labels `y`, the initial weights
-`w0` to `w3`, and `orders`, the order of the rows in each epoch. All use sigmoid units, softmax
-cross-entropy and Adam. Slow tools train only a slice: fewer members, or fewer epochs.
+`w0`, `w1` and so on, and `orders`, the order of the rows in each epoch. All use sigmoid units,
+softmax cross-entropy and Adam. Slow tools train only a slice: fewer members, or fewer epochs.
 """
 
 import json
@@ -11,7 +11,7 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from timing import best_of, seconds_of
+from timing import least
 
 LEARNING_RATE = 0.005
 
@@ -26,8 +26,9 @@ def jax_ensemble(x, y, weights, orders, batch, threads=1):
     whole = n - n % batch
 
     def loss(p, x, targets):
-        logits = jax.nn.sigmoid(x @ p[0] + p[1]) @ p[2] + p[3]
-        return optax.softmax_cross_entropy(logits, targets).mean()
+        for kernel, biases in zip(p[:-2:2], p[1:-2:2], strict=True):
+            x = jax.nn.sigmoid(x @ kernel + biases)
+        return optax.softmax_cross_entropy(x @ p[-2] + p[-1], targets).mean()
 
     def step(state, rows):
         updates, memory = optimizer.update(jax.grad(loss)(state[0], *rows), state[1])
@@ -45,7 +46,7 @@ def jax_ensemble(x, y, weights, orders, batch, threads=1):
         return loss(p, x, targets)
 
     ensemble = jax.jit(jax.vmap(member, in_axes=(0, 0, 0, None)))
-    data, orders = (weights, x, jax.nn.one_hot(y, weights[3].shape[1])), jnp.asarray(orders)
+    data, orders = (weights, x, jax.nn.one_hot(y, weights[-1].shape[1])), jnp.asarray(orders)
     shares = [
         jax.tree.map(lambda a, some=some: jnp.asarray(a[some]), data)
         for some in np.array_split(np.arange(len(x)), threads)
@@ -55,8 +56,7 @@ def jax_ensemble(x, y, weights, orders, batch, threads=1):
         def train():
             return np.concatenate([*pool.map(lambda s: np.asarray(ensemble(*s, orders)), shares)])
 
-        first, seconds = seconds_of(train), best_of(train)
-        return seconds, first - seconds, train(), len(orders)
+        return least(train), train(), len(orders)
 
 
 def jax_on_two_threads(*arguments):
@@ -66,18 +66,16 @@ def jax_on_two_threads(*arguments):
 def stock_keras(x, y, weights, orders, batch):
     import keras
 
-    hidden, classes = weights[2].shape[1:]
-    layers = [keras.layers.Dense(hidden, "sigmoid"), keras.layers.Dense(classes, "softmax")]
+    *hidden, classes = (biases.shape[1] for biases in weights[1::2])
+    layers = [keras.layers.Dense(units, "sigmoid") for units in hidden]
+    layers.append(keras.layers.Dense(classes, "softmax"))
     model = keras.Sequential([keras.Input(x.shape[2:]), *layers])
     model.set_weights([w[0] for w in weights])
     model.compile(keras.optimizers.Adam(LEARNING_RATE), "sparse_categorical_crossentropy")
 
-    def fit(epochs):
-        return seconds_of(lambda: model.fit(x[0], y[0], batch, epochs, verbose=0))
-
-    epochs = slice_of(len(orders))
-    first, per_epoch = fit(1), fit(epochs - 1) / (epochs - 1)
-    return per_epoch * epochs, first - per_epoch, [model.test_on_batch(x[0], y[0])], epochs
+    half = slice_of(len(orders)) // 2  # The first half warms it up.
+    seconds = least(lambda: model.fit(x[0], y[0], batch, half, verbose=0), times=1)
+    return seconds.per(0.5), [model.test_on_batch(x[0], y[0])], 2 * half
 
 
 def scikit_learn(x, y, weights, orders, batch):
@@ -87,9 +85,9 @@ def scikit_learn(x, y, weights, orders, batch):
     def fit(member):
         warnings.simplefilter("ignore")
         model = MLPClassifier(
-            [weights[2].shape[1]], "logistic", alpha=0, batch_size=batch, epsilon=1e-7,
+            [b.shape[1] for b in weights[1:-1:2]], "logistic", alpha=0, batch_size=batch,
             learning_rate_init=LEARNING_RATE, max_iter=len(orders), n_iter_no_change=len(orders),
-            random_state=member,
+            epsilon=1e-7, random_state=member,
         )  # fmt: skip
         probabilities = model.fit(x[member], y[member]).predict_proba(x[member])
         return -np.log(probabilities[np.arange(len(y[member])), y[member]]).mean()
@@ -99,8 +97,8 @@ def scikit_learn(x, y, weights, orders, batch):
         def train():
             return parallel(delayed(fit)(member) for member in range(min(len(x), 4)))
 
-        losses = train()
-        return seconds_of(train), 0, losses, len(orders)
+        # Its processor time is spent in other processes.
+        return least(train, times=1)._replace(processor=np.nan), train(), len(orders)
 
 
 def slice_of(epochs):
@@ -109,9 +107,7 @@ def slice_of(epochs):
 
 if __name__ == "__main__":
     peer, data = globals()[sys.argv[1]], np.load(sys.argv[2])
-    layers = [data[f"w{index}"] for index in range(4)]
-    seconds, compiling, losses, epochs = peer(
-        data["x"], data["y"], layers, data["orders"], int(data["batch"])
-    )
-    report = {"each": seconds / len(losses) / epochs, "compile": compiling, "epochs": epochs}
+    layers = [data[f"w{index}"] for index in range(len(data) - 4)]
+    seconds, losses, epochs = peer(data["x"], data["y"], layers, data["orders"], int(data["batch"]))
+    report = {"each": seconds.per(len(losses) * epochs), "epochs": epochs}
     print(json.dumps(report | {"losses": np.asarray(losses).tolist()}))

@@ -16,6 +16,17 @@ class Cost(NamedTuple):
     seconds: float
     gigabytes: float
     output: str
+    processor: float
+
+
+class Seconds(NamedTuple):
+    """On a busy machine, only `processor` time can be compared."""
+
+    elapsed: float
+    processor: float
+
+    def per(self, count):
+        return Seconds(self.elapsed / count, self.processor / count)
 
 
 @contextmanager
@@ -47,7 +58,8 @@ def run(*arguments, env=()):
         errors.seek(0)
         if status:
             raise RuntimeError(errors.read())
-        return Cost(seconds, usage.ru_maxrss / 2**20, output.read())
+        processor = usage.ru_utime + usage.ru_stime
+        return Cost(seconds, usage.ru_maxrss / 2**20, output.read(), processor)
 
 
 def command(name, *options, env=()):
@@ -62,6 +74,21 @@ def seconds_of(action):
 
 def best_of(action, times=3):
     return min(seconds_of(action) for _ in range(times))
+
+
+def least(action, times=2):
+    """Call it once to warm it up, and then return its least `Seconds`."""
+    action()
+    timings = []
+    for _ in range(times):
+        started = time.process_time()
+        timings.append((seconds_of(action), time.process_time() - started))
+    return Seconds(*map(min, zip(*timings, strict=True)))
+
+
+def compared(theirs, ours):
+    ratios = ", ".join(f"{a / b:,.1f}×" for a, b in zip(theirs, ours, strict=True))
+    return f"{1e6 * theirs.elapsed:,.1f} ({ratios})"
 
 
 def header(*titles):

@@ -1,16 +1,17 @@
 """Time the same training in the engine and in its peers, side by side.
 
-pip install ".[benchmarks]" && python benchmarks/training.py
+pip install ".[benchmarks]" && python benchmarks/training.py [--layers 2] [--all-peers]
+
+By default the only peer is the JAX ensemble. Compiling is left out.
 """
 
+import argparse
 import json
-import os
-from dataclasses import replace
 from statistics import geometric_mean
 
 import numpy as np
 import peers
-from timing import best_of, header, row, run, scratch, seconds_of
+from timing import Seconds, compared, header, least, row, run, scratch
 
 # Networks, samples, inputs, hidden units, classes, batch, epochs.
 REFERENCE = [
@@ -27,17 +28,15 @@ UNTUNED = [
     (16, 1000, 10, 32, 3, 64, 1000),
     (30, 200, 4, 12, 6, 10, 1500),
 ]
-# The environment as it is before the engine adds its settings, which peers do not get by chance.
-PLAIN = {name: os.environ.get(name, "") for name in ("XLA_FLAGS",)} | {"TF_ENABLE_ONEDNN_OPTS": "1"}
 PEERS = {
-    "jax_ensemble": PLAIN,
+    "jax_ensemble": {},
     "jax_on_two_threads": {"XLA_FLAGS": "--xla_cpu_prefer_vector_width=512"},
-    "scikit_learn": PLAIN,
-    "stock_keras": PLAIN,
+    "scikit_learn": {},
+    "stock_keras": {},
 }
 
 
-def task_of(networks, samples, inputs, hidden, classes, batch, epochs):
+def task_of(networks, samples, inputs, hidden, classes, batch, epochs, layers):
     from mlp_overlap.engine.task import Task
     from mlp_overlap.plans import load_plan, settings_of
 
@@ -46,24 +45,23 @@ def task_of(networks, samples, inputs, hidden, classes, batch, epochs):
         train_size=samples, val_size=1, test_size=1, batch_size=batch, epochs=epochs,
         checkpoints=[peers.slice_of(epochs)], learning_rate=peers.LEARNING_RATE,
     )  # fmt: skip
-    return Task.of(plan, settings_of(plan)[0], hidden_units=hidden)
+    return Task.of(plan, settings_of(plan)[0], hidden_units=hidden, hidden_layers=layers)
 
 
-def engine(task):
-    """Train as the command `train` does. Return seconds, seconds of compiling, and the curve."""
+def in_the_engine(task):
+    """Train as the command `train` does. Return the seconds and the curve."""
     from mlp_overlap.engine.task import Curve
-    from mlp_overlap.execution.trainer import parts_of
+    from mlp_overlap.execution.cost import parts_of
     from mlp_overlap.execution.workers import workers_for
 
     with workers_for(None, None) as submit:
+        curves = []
 
-        def train(task):
+        def train():
             futures = [submit(part, lambda *_: None) for part in parts_of(task, alone=True)]
-            return Curve.join(task, [future.result() for future in futures])
+            curves.append(Curve.join(task, [future.result() for future in futures]))
 
-        train(replace(task, hidden_units=1, checkpoints=(1,)))  # Loads TensorFlow.
-        first, seconds = seconds_of(lambda: train(task)), best_of(lambda: train(task))
-        return seconds, first - seconds, train(task)
+        return least(train), curves[-1]
 
 
 def save_for_peers(task, path):
@@ -71,7 +69,8 @@ def save_for_peers(task, path):
     from mlp_overlap.engine.population import epoch_order, tf
 
     shape, n = task.architecture, task.setting.source.sizes.train
-    x, targets = inputs_of(task.setting.source, task.replicates).training_rows(n)
+    inputs = inputs_of(task.setting.source, task.replicates)
+    x, targets = inputs.x[..., :n], inputs.targets[..., :n]
     members = [shape.layers(shape.initial_weights("glorot", 0, r)) for r in task.replicates]
     shuffle = tf.function(lambda epoch: epoch_order(0, epoch, n), jit_compile=True)
     np.savez(
@@ -84,48 +83,36 @@ def save_for_peers(task, path):
     )
 
 
-def peak_flops():
-    """The faster of NumPy's and XLA's single-precision product of large matrices."""
-    from mlp_overlap.models.backend import tf
-
-    a = np.ones((3072, 3072), np.float32)
-    product, b = tf.function(lambda m: m @ m, jit_compile=True), tf.constant(a)
-    return 2 * 3072**3 / min(best_of(lambda: a @ a), best_of(lambda: product(b)))
-
-
-def main(folder):
-    peak, ratios, details = peak_flops(), {name: [] for name in PEERS}, []
-    print(f"Matrix-multiply peak: {peak / 1e9:.0f} GFLOP/s. Times are µs per network-epoch.\n")
-    header("Shape", "Engine", "Of peak", *PEERS)
-    for shape in REFERENCE + UNTUNED:
-        networks, samples, inputs, hidden, classes, batch, epochs = shape
-        rows = "full" if batch == samples else batch
-        name = f"{networks}, {samples}, {inputs}–{hidden}–{classes}, {rows}"
-        task = task_of(*shape)
-        seconds, compiling, curve = engine(task)
-        each, cells, notes = seconds / networks / epochs, [], []
+def main(folder, layers, names):
+    print("Times are µs per network-epoch. Ratios are of elapsed time, then of processor time.")
+    print("The last figure is how far the peer's final training loss lies from the engine's.\n")
+    header("Shape", "Engine", *names)
+    ratios = {name: [] for name in names}
+    for networks, samples, inputs, hidden, classes, batch, epochs in REFERENCE + UNTUNED:
+        epochs //= 1 if layers == 1 else 4 * layers
+        task = task_of(networks, samples, inputs, hidden, classes, batch, epochs, layers)
+        seconds, curve = in_the_engine(task)
+        ours, cells = seconds.per(networks * epochs), []
         save_for_peers(task, folder / "data.npz")
-        for peer, env in PEERS.items():
-            done = run(peers.__file__, peer, folder / "data.npz", env=env)
-            theirs = json.loads(done.output.splitlines()[-1])
-            ours = curve.measures["train_loss"][
-                : len(theirs["losses"]), task.checkpoints.index(theirs["epochs"])
-            ]
-            ratios[peer].append(theirs["each"] / each)
-            cells.append(f"{1e6 * theirs['each']:,.1f} ({ratios[peer][-1]:,.1f}×)")
-            notes.append(
-                f"{theirs['compile']:.1f} s, {np.mean(theirs['losses']):.3f} / {ours.mean():.3f}"
-            )
-        flops = 2 * samples * hidden * (2 * inputs + 3 * classes)
-        row(name, f"{1e6 * each:,.1f}", f"{flops / each / peak:.0%}", *cells)
-        details.append((name, f"{compiling:.1f} s", *notes))
-    row("Geometric mean", "", "", *(f"{geometric_mean(r):,.1f}×" for r in ratios.values()))
-    print("\nTime to compile, and the peer's final training loss / the engine's.\n")
-    header("Shape", "Engine", *PEERS)
-    for detail in details:
-        row(*detail)
+        for name in names:
+            done = run(peers.__file__, name, folder / "data.npz", env=PEERS[name])
+            peer = json.loads(done.output.splitlines()[-1])
+            losses = curve.measures["train_loss"][:, task.checkpoints.index(peer["epochs"])]
+            gap = np.mean(peer["losses"] - losses[: len(peer["losses"])])
+            ratios[name].append(np.divide(peer["each"], ours))
+            cells.append(f"{compared(Seconds(*peer['each']), ours)}, {gap:+.3f}")
+        sizes = "–".join(map(str, (inputs, *[hidden] * layers, classes)))
+        rows = "full" if batch == samples else batch
+        row(f"{networks}, {samples}, {sizes}, {rows}", f"{1e6 * ours.elapsed:,.1f}", *cells)
+    for title, summary in (("Geometric mean", geometric_mean), ("Least", min)):
+        columns = (zip(*pairs, strict=True) for pairs in ratios.values())
+        row(title, "", *(", ".join(f"{summary(r):,.1f}×" for r in both) for both in columns))
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--layers", type=int, default=1)
+    parser.add_argument("--all-peers", action="store_true")
+    asked = parser.parse_args()
     with scratch() as scratch_folder:
-        main(scratch_folder)
+        main(scratch_folder, asked.layers, [*PEERS][: None if asked.all_peers else 1])

@@ -1,61 +1,67 @@
-"""Set whole sweeps against their bare training, and against a plain script.
+"""Time whole sweeps: against another checkout, with and without patience, and a plain script.
 
-python benchmarks/whole_sweep.py [default_sweep] [verley]
+python benchmarks/whole_sweep.py against CHECKOUT | patience | verley
 """
 
 import sys
+import time
 from dataclasses import replace
+from pathlib import Path
 
 import mlflow
 import numpy as np
 import optuna
-import pandas as pd
-from timing import PROJECT, best_of, command, run, scratch, seconds_of
+from timing import PROJECT, command, header, least, row, run, scratch, seconds_of
 
 from mlp_overlap.plans import load_plan, settings_of
 
-IMPORTS = (
-    "import os, mlp_overlap.cli.main as cli\n"
-    "with cli.tuned_interpreter():\n"
-    "    import mlp_overlap.commands.sweep, mlp_overlap.engine.training; os._exit(0)"
-)
+PATIENCES = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500)
 
 
-def compiled_steps(widths):
-    """Time only the compiled loops of the default sweep's curves, on all cores."""
+def against(checkout):
+    """Run the quick and the default sweep here and in another checkout, each on its own store."""
+    commands = {
+        "sweep --plan quick": lambda _: ("-m", "mlp_overlap", "sweep", "--plan", "quick"),
+        "mlflow run": lambda project: ("-m", "mlflow", "run", project, "--env-manager", "local"),
+    }
+    header("Command", "There", "Here", "Ratio", "Ratio of processor time")
+    for title, arguments in commands.items():
+        costs = []
+        for project in (checkout, PROJECT):
+            with scratch():
+                env = {"PYTHONPATH": str(project)}
+                # The store's tables are made once, not in each sweep.
+                command("generate", "--plan", "quick", env=env)
+                costs.append(run(*arguments(project), env=env))
+        there, here = costs
+        row(
+            title,
+            *(f"{cost.seconds:.1f} s, {cost.gigabytes:.2f} GB" for cost in costs),
+            f"{here.seconds / there.seconds:.2f}",
+            f"{here.processor / there.processor:.2f}",
+        )
+
+
+def patience():
+    """Set what following the patiences costs against the default sweep's training and measuring."""
     from mlp_overlap.engine.task import Task
-    from mlp_overlap.execution.workers import workers_for
+    from mlp_overlap.engine.training import train
+    from mlp_overlap.execution.cost import seconds_for
 
-    plan = load_plan(val_size=1, test_size=1, checkpoints=1)
+    plan = load_plan()
     settings = settings_of(plan)
-    tasks = [Task.of(plan, settings[setting], hidden_units=width) for setting, width in widths]
-    with workers_for(None, None) as submit:
-
-        def train(epochs):
-            futures = [submit(replace(t, checkpoints=(epochs,)), lambda *_: None) for t in tasks]
-            return [future.result() for future in futures]
-
-        overhead = best_of(lambda: train(1))
-        return best_of(lambda: train(plan.epochs), 2) - overhead
-
-
-def default_sweep():
-    command("generate", "--plan", "quick")  # The store's tables are made once, not in each sweep.
-    whole = min(run("-m", "mlflow", "run", PROJECT, "--env-manager", "local") for _ in range(2))
-    (sweep, *_) = mlflow.search_runs(None, "tags.mlp_overlap.role = 'sweep'")["run_id"]
-    measures = pd.read_parquet(
-        mlflow.artifacts.download_artifacts(f"runs:/{sweep}/measures.parquet")
-    )
-    widths = measures[["setting", "hidden_units"]].drop_duplicates()
-    steps = compiled_steps(
-        widths.sort_values(["setting", "hidden_units"], ascending=[True, False]).to_numpy().tolist()
-    )
-    # `mlflow run` imports MLflow, and then the process that it starts imports everything.
-    imports = sum(best_of(lambda c=code: run("-c", c)) for code in ("import mlflow.cli", IMPORTS))
+    tasks = [Task.of(plan, s, hidden_units=width) for s in settings for width in plan.ladder()]
+    started = time.process_time()
+    for task in tasks:
+        train(task)
+    whole, added = time.process_time() - started, 0
+    for task in (Task.of(plan, setting) for setting in settings):
+        for patiences, sign in ((PATIENCES, 1), ((), -1)):
+            followed = replace(task, patiences=patiences)
+            added += sign * least(lambda task=followed: train(task), times=1).processor
     print(
-        f"Default sweep: {whole.seconds:.1f} s and {whole.gigabytes:.2f} GB. "
-        f"Imports {imports:.1f} s, "
-        f"compiled steps {steps:.1f} s. Ratio {whole.seconds / (imports + steps):.2f}."
+        f"The default sweep's curves take {whole:.1f} s of processor time (estimated: "
+        f"{seconds_for(tasks, workers=1):.0f} s). Patience adds {added:.1f} s, {added / whole:.1%}."
     )
 
 
@@ -96,6 +102,7 @@ def verley():
 
 
 if __name__ == "__main__":
+    part, *checkouts = sys.argv[1:] or ["patience"]
+    checkouts = [Path(checkout).resolve() for checkout in checkouts]
     with scratch():
-        for part in sys.argv[1:] or ("default_sweep", "verley"):
-            globals()[part]()
+        globals()[part](*checkouts)

@@ -81,7 +81,7 @@ class MeasureRestored(Collector):
 
 def measures_of(population: Any, weights: FloatArray, inputs: Inputs) -> dict[str, FloatArray]:
     """Measure these weights of every member. All the measures of one that has diverged are NaN."""
-    outputs, losses = population.assess(weights)
+    outputs, losses = population.assess(weights, inputs)
 
     def of_block(block: Block) -> dict[str, FloatArray]:
         members, train = block.members, (block.members, slice(None), block.train)

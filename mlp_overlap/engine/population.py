@@ -48,6 +48,10 @@ class PopulationShape:
             task.patiences,
         )
 
+    @property
+    def shuffles(self) -> bool:
+        return self.batch_size < self.sizes.train
+
 
 class Population:
     """Its one trainable weight is (members, n_weights), so an optimizer step is a few operations.
@@ -68,7 +72,6 @@ class Population:
         rows = _even_part(sum(shape.sizes), _TILE_VALUES // values)
         self._tile = _even_part(shape.members, _TILE_VALUES // (values * rows)), rows
         self._compiled: dict[str, Any] = {}
-        self._samples: tuple[Any, ...] = ()
 
     def fit(self, task: Task, start: State, inputs: Inputs, callbacks: Sequence[Any]) -> None:
         """Train from `start`, calling back at each checkpoint."""
@@ -76,51 +79,55 @@ class Population:
             variable.assign(value)
         self._descent.restart(task.candidate)
         self.patience.restart()
-        self._samples = tf.constant(inputs.x), tf.constant(inputs.targets)
+        samples = self._samples(inputs)
         listeners = keras.callbacks.CallbackList(list(callbacks))
         for callback in callbacks:
             callback.set_model(self)
         listeners.on_train_begin()
         for checkpoint, span in enumerate(pairwise([0, *task.checkpoints])):
-            self._call(self._run_epochs, np.array([*span, task.seed], np.int32))
+            self._call(self._run_epochs, np.array([*span, task.seed], np.int32), *samples)
             listeners.on_epoch_end(checkpoint, {"epoch": span[1]})
         listeners.on_train_end()
-        self._samples = ()
 
     def current_weights(self) -> FloatArray:
         return np.hstack([self._state.trainable.numpy(), self._state.fixed.numpy()])
 
-    def assess(self, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """Return the outputs and the losses of these weights, on all the samples being fitted."""
-        outputs = np.empty(self._samples[1].shape, np.float32)
+    def assess(self, weights: FloatArray, inputs: Inputs) -> tuple[FloatArray, FloatArray]:
+        """Return the outputs and the losses of these weights, on all the samples."""
+        outputs = np.empty(inputs.targets.shape, np.float32)
         losses = np.empty_like(outputs[:, 0])
-        for member, row in product(*map(_starts, losses.shape, self._tile)):
-            members, rows = slice(member, member + self._tile[0]), slice(row, row + self._tile[1])
-            corner = np.array([member, 0, row], np.int32)
-            tile = self._call(self._assess, weights[members], corner)
-            outputs[members, :, rows], losses[members, rows] = (part.numpy() for part in tile)
+        for members, rows in product(*map(_slices, losses.shape, self._tile)):
+            tile = weights[members], inputs.x[members, :, rows], inputs.targets[members, :, rows]
+            assessed = self._call(self._assess, *tile)
+            outputs[members, :, rows], losses[members, rows] = (part.numpy() for part in assessed)
         return outputs, losses
 
+    def _samples(self, inputs: Inputs) -> list[Any]:
+        """Return the inputs and targets to train on, and then those that patience follows."""
+        shape, arrays = self._shape, (inputs.x, inputs.targets)
+        train = [a[..., : shape.sizes.train] for a in arrays]
+        val = [a[..., shape.sizes.train : shape.sizes.train + shape.sizes.val] for a in arrays]
+        if shape.shuffles:  # Rows are gathered fastest where each lies in one piece.
+            train = [a.swapaxes(1, 2) for a in train]
+        used = train + val if shape.patiences else train
+        return [tf.constant(np.ascontiguousarray(a, np.float32)) for a in used]
+
     def _call(self, method: Callable[..., Any], *arrays: Any) -> Any:
-        arguments = *map(tf.constant, arrays), *self._samples
+        tensors = [*map(tf.convert_to_tensor, arrays)]
         if method.__name__ not in self._compiled:
             traced = tf.function(method, jit_compile=self._architecture.compiles, autograph=False)
-            self._compiled[method.__name__] = traced.get_concrete_function(*arguments)
-        return self._compiled[method.__name__](*arguments)
+            self._compiled[method.__name__] = traced.get_concrete_function(*tensors)
+        return self._compiled[method.__name__](*tensors)
 
-    def _run_epochs(self, numbers: Any, x: Any, targets: Any) -> None:
-        (first, last, seed), sizes = tf.unstack(numbers), self._shape.sizes
-        train, val = (
-            [tf.cast(a[..., start : start + size], "float32") for a in (x, targets)]
-            for start, size in ((0, sizes.train), (sizes.train, sizes.val))
-        )
-        shuffles = self._shape.batch_size < sizes.train
-        if shuffles:  # Rows are gathered fastest where each lies in one piece.
-            train = [tf.linalg.matrix_transpose(a) for a in train]
+    def _assess(self, weights: Any, x: Any, targets: Any) -> tuple[Any, Any]:
+        return self._architecture.evaluate(weights, x, tf.cast(targets, "float32"))[:2]
+
+    def _run_epochs(self, numbers: Any, *samples: Any) -> None:
+        (first, last, seed), train, val = tf.unstack(numbers), samples[:2], samples[2:]
 
         def run_epoch(epoch: Any) -> None:
-            if shuffles:
-                self._descend_in_batches(train, epoch_order(seed, epoch, sizes.train))
+            if self._shape.shuffles:
+                self._descend_in_batches(train, epoch_order(seed, epoch, self._shape.sizes.train))
             else:
                 self._descend(*train)
             if self._shape.patiences:
@@ -129,7 +136,7 @@ class Population:
 
         _repeat(first, last, run_epoch)
 
-    def _descend_in_batches(self, train: list[Any], order: Any) -> None:
+    def _descend_in_batches(self, train: Sequence[Any], order: Any) -> None:
         def descend_on(rows: Any) -> None:
             self._descend(*(tf.linalg.matrix_transpose(tf.gather(a, rows, axis=1)) for a in train))
 
@@ -161,11 +168,6 @@ class Population:
         real = tf.reduce_sum(targets, axis=1)  # Padding belongs to no class.
         return real / tf.maximum(tf.reduce_sum(real, axis=1, keepdims=True), 1)
 
-    def _assess(self, weights: Any, corner: Any, x: Any, targets: Any) -> tuple[Any, Any]:
-        members, rows = self._tile
-        tile = (tf.slice(a, corner, [members, a.shape[1], rows]) for a in (x, targets))
-        return self._architecture.evaluate(weights, *(tf.cast(a, "float32") for a in tile))[:2]
-
 
 def epoch_order(seed: Any, epoch: Any, n_samples: int) -> Any:
     """Return the order in which every member meets its own rows during one epoch."""
@@ -178,9 +180,10 @@ def _even_part(total: int, most: int) -> int:
     return math.ceil(total / math.ceil(total / max(most, 1)))
 
 
-def _starts(total: int, size: int) -> list[int]:
-    """Return where those parts start. The last may overlap the one before it."""
-    return [min(start, total - size) for start in range(0, total, size)]
+def _slices(total: int, size: int) -> list[slice]:
+    """Cover `total` with slices of one size. The last may overlap the one before it."""
+    stops = (min(stop, total) for stop in range(size, total + size, size))
+    return [slice(stop - size, stop) for stop in stops]
 
 
 def _repeat(start: Any, stop: Any, action: Any) -> None:
