@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any, Self
 
 import mlflow
 from mlflow.entities import Run
+from mlflow.utils import name_utils
 
 from mlp_overlap._core.errors import InputError
 from mlp_overlap._core.progress import Progress
@@ -154,7 +156,7 @@ class Call:
             experiment = store.experiment(identifier=self.earlier.stored.run.info.experiment_id)
         else:
             experiment = store.experiment(*named)
-        name = options.get("run_name") or (offered.info.run_name if offered else None)
+        name = options.get("run_name") or (offered and _chosen_name(offered))
         parent_id = parent.info.run_id if parent else None
         name = name or f"{self.command} {plan.name}"
         return Destination(store, experiment, name, resumed, offered, parent_id, self._tags)
@@ -173,6 +175,13 @@ class Call:
         run = self.store.run(run_id, "MLFLOW_RUN_ID")
         # A user's own project that calls us keeps its run. Ours is known by its one parameter.
         return run if "workdir" in run.data.params and ROLE not in run.data.tags else None
+
+
+def _chosen_name(run: Run) -> str | None:
+    """Return a run's name, unless MLflow made it up. Only its lists of words can tell."""
+    words = re.fullmatch(r"([a-z]+)-([a-z]+)-\d+", name := run.info.run_name or "")
+    first, second = name_utils._GENERATOR_PREDICATES, name_utils._GENERATOR_NOUNS
+    return None if words and words[1] in first and words[2] in second else name
 
 
 def _as_tags(tags: object) -> object:

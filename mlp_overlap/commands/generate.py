@@ -10,9 +10,7 @@ from mlp_overlap.commands.options import StudyOptions
 from mlp_overlap.commands.preview import Preview
 from mlp_overlap.commands.results import GenerateResult
 from mlp_overlap.plans import PlanLike, settings_of
-from mlp_overlap.tracking.client.records import Record, points
-from mlp_overlap.tracking.publish.pictures import log_sample_pictures
-from mlp_overlap.tracking.publish.rows import dataset_row
+from mlp_overlap.tracking.publish.generating import dataset_row, log_generated
 
 
 @overload
@@ -40,8 +38,6 @@ def generate(
             for setting in design.settings:
                 rows.append(dataset_row(setting, study.datasets.link(setting.source).dataset))
                 study.progress.update(len(rows) / len(design.settings))
-            overlaps = (points({"bayes_error": s.bayes_error}, s.index) for s in design.settings)
-            study.log.log(Record(metrics=sum(overlaps, ())))
-            log_sample_pictures(study.log, design.settings)
+            log_generated(study.log, design.settings)
             study.log_result(datasets=rows)
             return study.log.finish(GenerateResult(*study.address, pd.DataFrame(rows)))

@@ -1,36 +1,44 @@
 """Train one width on one setting, and log its model."""
 
 from functools import partial
-from typing import Any
+from typing import Literal, Unpack, overload
 
 from mlp_overlap._core.errors import InputError
 from mlp_overlap.analysis import shrinking
+from mlp_overlap.analysis.eligibility import check_shrinkable
 from mlp_overlap.analysis.shrinking_trials import seen_inputs, shrinking_metrics, shrinking_table
 from mlp_overlap.commands.call import Call, OpenStudy
-from mlp_overlap.commands.checks import Design, check_comparable, design_of
-from mlp_overlap.commands.options import Reading, StudyOptions, TableOptions, TrainOptions
+from mlp_overlap.commands.checks import design_of
+from mlp_overlap.commands.options import TrainOptions
 from mlp_overlap.commands.preview import Preview
-from typing import Literal, Unpack, overload
-from mlp_overlap.analysis.eligibility import check_shrinkable
 from mlp_overlap.commands.results import TrainResult
-from mlp_overlap.engine.task import Curve, Task
-from mlp_overlap.models.network import Network
-from mlp_overlap.plans import Plan, PlanLike, Setting, load_plan, settings_of
+from mlp_overlap.comparison.choices import lowest
+from mlp_overlap.engine.task import Task
+from mlp_overlap.plans import Plan, PlanLike, load_plan
 from mlp_overlap.plans.loading import SHIPPED, keys_of
 from mlp_overlap.plans.plan import DATA_KEYS
 from mlp_overlap.plans.settings import cells_of
 from mlp_overlap.tracking.client.records import Record, points
-from mlp_overlap.tracking.client.study_log import StudyLog
 from mlp_overlap.tracking.publish.curves import LiveCurve, best_of, mean_curves
 from mlp_overlap.tracking.publish.datasets import Tracked, fetch
 from mlp_overlap.tracking.publish.pictures import log_training_pictures
+from mlp_overlap.tracking.publish.trainings import MODEL, describe_training
 
 
 @overload
-def train(plan: PlanLike | None = None, *, dry_run: Literal[False] = False, **options: Unpack[TrainOptions]) -> TrainResult: ...
+def train(
+    plan: PlanLike | None = None,
+    *,
+    dry_run: Literal[False] = False,
+    **options: Unpack[TrainOptions],
+) -> TrainResult: ...
 @overload
-def train(plan: PlanLike | None = None, *, dry_run: Literal[True], **options: Unpack[TrainOptions]) -> Preview: ...
-def train(plan: PlanLike | None = None, *, dry_run: bool = False, **options: Unpack[TrainOptions]) -> TrainResult | Preview:
+def train(
+    plan: PlanLike | None = None, *, dry_run: Literal[True], **options: Unpack[TrainOptions]
+) -> Preview: ...
+def train(
+    plan: PlanLike | None = None, *, dry_run: bool = False, **options: Unpack[TrainOptions]
+) -> TrainResult | Preview:
     """Train a plan's largest width on one of its settings, or on the rows that a run tracked.
 
     It trains one replicate unless `replicates` or a plan of your own says more. The model is the
@@ -75,23 +83,22 @@ def _train(study: OpenStudy, task: Task, shrink: bool) -> TrainResult:
     with log.artifact("measures.parquet") as file:
         measures.to_parquet(file, index=False)
     log_training_pictures(log, curve)
-    network = curve.best_network()
-    if shrink:
-        network, costs = _shrunk(log, curve)
-        metrics |= costs
-    model_uri = log.log_model(partial(save_keras, network), metrics) if network.is_finite else None
+    network, model_uri = curve.best_network(), None
+    if network.is_finite:
+        own = lowest(measures).iloc[0][["epoch", *curve.measures]].to_dict()
+        if shrink:
+            table = shrinking_table(curve)
+            log.log_text("shrinking.csv", table.to_csv(index=False))
+            network = shrinking.shrink(network, seen_inputs(setting.source.replicate(0)))
+            shrunk = table[table["chosen"]].iloc[0]
+            own = shrunk[["epoch", "hidden_units_kept", "test_error", "excess_error"]].to_dict()
+            metrics |= shrinking_metrics(table)
+        own = {MODEL + name: float(value) for name, value in own.items()}
+        model_uri, metrics = log.log_model(partial(save_keras, network), own), own | metrics
     log.log(Record(metrics=mean_curves(curve) + points(metrics)))
+    describe_training(log, metrics, len(task.replicates))
     study.log_result(metrics=metrics)
     return TrainResult(*study.address, measures, metrics, model_uri)
-
-
-def _shrunk(log: StudyLog, curve: Curve) -> tuple[Network, dict[str, float]]:
-    """Return the first replicate's shrunk network, and means over all, as `best_*` are."""
-    table = shrinking_table(curve)
-    log.log_text("shrinking.csv", table.to_csv(index=False))
-    sample = curve.task.setting.source.replicate(0)
-    network = shrinking.shrink(curve.best_network(), seen_inputs(sample))
-    return network, shrinking_metrics(table)
 
 
 def _says_how_many(plan: PlanLike | None) -> bool:

@@ -251,7 +251,7 @@ class Comparison:
             "networks": len(networks),
             "diverged": int(networks["diverged"].sum()),
             "stalled": int(networks["stalled"].sum()),
-            **{f"median_{knob}": _middle(values) for knob, values in chosen.items()},
+            **{f"median_{knob}": middle(values) for knob, values in chosen.items()},
             "at_narrowest": (widths == networks[WIDTH].min()).mean(),
             "at_widest": (widths == plan.largest_width).mean(),
             "at_first_epoch": (epochs == plan.checkpoint_epochs[0]).mean(),
@@ -277,6 +277,6 @@ def _filled(table: pd.DataFrame | None) -> bool:
     return table is not None and len(table) > 0
 
 
-def _middle(values: pd.Series) -> Any:
+def middle(values: pd.Series) -> Any:
     """Return a median that is one of the values, and so was really trained."""
     return values.sort_values().iloc[(len(values) - 1) // 2] if len(values) else math.nan

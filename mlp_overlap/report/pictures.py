@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,7 +28,7 @@ from mlp_overlap.report.theme import (
 )
 from mlp_overlap.report.trends import Trend, thin
 
-_WIDTH = 8.6  # Inches: at 100 dots each, the widest picture that fits a run's description.
+_WIDTH = 8.6  # Inches, of 100 dots each.
 _MARKERS = {"square": "s", "circle": "o", "diamond": "D"}
 _SPLITS = {
     "test": ("test", colour_of(0)),
@@ -51,19 +52,20 @@ def svg(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
-def headline_picture(comparison: Comparison) -> Figure:
-    """The report's first two figures, under the verdict."""
+def headline_picture(comparison: Comparison, panels: int = 2) -> Figure:
+    """The report's first figures, under the verdict. One of them fits a run's description."""
     trend, plan = Trend.of(comparison), comparison.plan
-    figure, plots = _panels(2, height=3.9)
-    for plot, drawn in zip(plots, headline_figures(trend), strict=True):
+    figure, plots = _panels(panels, height=3.9)
+    for plot, drawn in zip(plots, headline_figures(trend), strict=False):
         _draw_intervals(plot, trend, drawn.data)
         _label(plot, drawn.title, trend.title, drawn.layout["yaxis"]["title"]["text"])
     plots[0].set_ylim(bottom=0 if comparison.score == "excess_error" else None)
-    plots[1].axhline(0, color=MUTED, linewidth=1)
+    for plot in plots[1:]:
+        plot.axhline(0, color=MUTED, linewidth=1)
     for marks, strategy in zip(plots[0].containers, plan.strategies, strict=True):
         marks.set_label(f"{strategy.name}: {strategy.label}")
-    _legend(figure, plots[0].containers, columns=3)
-    title = sentences.title(comparison) + f" (shown for {trend.recipe})" * bool(trend.recipe)
+    _legend(figure, plots[0].containers, columns=panels + 1)
+    title = textwrap.fill(sentences.title(comparison) + trend.scope, 52 * panels)
     figure.suptitle(title, x=0.01, ha="left", fontsize=11, color=INK, parse_math=False)
     return figure
 
@@ -184,7 +186,7 @@ def _explain(figure: Figure, problem: Problem, lines: dict[str, str]) -> None:
 
 
 def _legend(figure: Figure, handles: Sequence[Any], columns: int = 5) -> None:
-    columns = min(len(handles), columns if figure.get_figwidth() == _WIDTH else 3)
+    columns = min(len(handles), columns if figure.get_figwidth() == _WIDTH else min(columns, 3))
     figure.legend(
         handles=handles, loc="outside lower center", ncols=columns, frameon=False, fontsize=9
     )

@@ -1,7 +1,9 @@
 """The colours, names and Plotly layout that every figure shares."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from mlp_overlap.plans import Plan
 from mlp_overlap.plans.strategies import NAMED
@@ -83,6 +85,16 @@ def key_of(plan: Plan, names: Iterable[str] | None = None) -> dict[str, tuple[st
 
 def colour_of(position: int) -> str:
     return PALETTE[position % len(PALETTE)]
+
+
+def width_colours(widths: Sequence[int]) -> dict[int, str]:
+    """Go from light to dark as the layer widens. No hidden layer is a kind apart, in grey."""
+    from matplotlib import colormaps, colors  # Slow to import, and needless before any training.
+
+    layered = [width for width in widths if width]
+    shades = colormaps["plasma"](np.linspace(0, 0.85, len(layered))[::-1])
+    colours = {0: "#8b95a3"} | dict(zip(layered, map(colors.to_hex, shades), strict=True))
+    return {width: colours[width] for width in widths}
 
 
 def faded(colour: str, alpha: float) -> str:

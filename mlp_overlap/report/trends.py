@@ -11,7 +11,7 @@ import pandas as pd
 
 from mlp_overlap.comparison.amounts import scale_of
 from mlp_overlap.comparison.choices import open_to
-from mlp_overlap.comparison.comparison import Comparison, Pair, grouped, rows_of
+from mlp_overlap.comparison.comparison import Comparison, Pair, grouped, middle, rows_of
 from mlp_overlap.comparison.sentences import recipe_of
 from mlp_overlap.measures.intervals import Interval
 from mlp_overlap.plans import Cell
@@ -44,11 +44,22 @@ class Trend:
         whole = len(self.settings) == len(self.comparison.settings)
         return "" if whole else recipe_of(self.comparison.lead)
 
+    @property
+    def scope(self) -> str:
+        """What to add to a chart's title, if it leaves recipes out or averages over a factor."""
+        others = [name for name in self._varied if name != self.factor]
+        parts = [f"shown for {self.recipe}"] * bool(self.recipe)
+        parts += [f"mean over {' and '.join(others)}"] * bool(others)
+        return f" ({'; '.join(parts)})" * bool(parts)
+
+    @cached_property
+    def _varied(self) -> list[str]:
+        return [n for n in self.comparison.varied if len({s.factors[n] for s in self.settings}) > 1]
+
     @cached_property
     def factor(self) -> str | None:
         """The overlap if it varies, else the factor that varies fastest. Layouts are pooled."""
-        names = (name for name in self.comparison.varied if name != "layout_seed")
-        varied = [name for name in names if len({s.factors[name] for s in self.settings}) > 1]
+        varied = [name for name in self._varied if name != "layout_seed"]
         return varied[-1] if varied else None
 
     @property
@@ -103,6 +114,10 @@ class Trend:
         means = (self.comparison.mean(r[r["strategy"] == strategy], column) for r in self._choices)
         # No measure is negative, though a t interval around a small mean may be.
         return pd.DataFrame(means).clip(lower=0)
+
+    def medians(self, strategy: str, knob: str) -> list[float]:
+        """Return the median of what a strategy chose at each point, as the verdicts have it."""
+        return [middle(rows.loc[rows["strategy"] == strategy, knob]) for rows in self._choices]
 
     def difference(self, pair: Pair, column: str) -> pd.DataFrame:
         """Return the same for a pair's difference, just as the verdicts have it."""

@@ -78,6 +78,7 @@ def test_mlflow_run_from_another_folder_fills_its_own_run_quietly(tmp_path, monk
         output_format="list",
     )
     assert parent.data.tags["mlflow.project.entryPoint"] == "main"
+    assert parent.info.run_name == "sweep my plan"
     assert_whole(parent.info.run_id, curves=4, checkpoints=4)
     assert measures_of(parent.info.run_id).equals(in_this_process.measures)
 

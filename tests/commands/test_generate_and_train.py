@@ -145,3 +145,17 @@ def test_another_random_stream_is_never_passed_off_as_the_logged_rows(stored, mo
     )
     with pytest.raises(InputError, match="draws other values"):
         mlflow.data.get_source(dataset_of(run_id)).load()
+
+
+def test_train_leads_with_the_model_s_own_scores():
+    result = train(bayes_error=0.3, hidden_units=20, epochs=600, replicates=3, test_size=200)
+    first = result.measures.query("replicate == 0")
+    best = first.loc[first["val_loss"].idxmin()]
+    assert (
+        result.metrics["model_test_error"]
+        == best["test_error"]
+        != result.metrics["best_test_error"]
+    )
+    description = mlflow.get_run(result.run_id).data.tags["mlflow.note.content"]
+    assert f"The model has a test error of {best['test_error']:.2%}" in description
+    assert "means over all 3 replicates" in description

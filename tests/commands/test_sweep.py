@@ -31,7 +31,7 @@ def test_the_runs_are_whole_and_in_the_named_experiment(result, client):
     assert client.get_experiment(parent.info.experiment_id).name == "my study"
     assert parent.data.tags["mlp_overlap.role"] == "sweep"
     assert "an 8-unit network" in result.verdict
-    assert result.verdict[:40] in parent.data.tags["mlflow.note.content"].splitlines()[0]
+    assert result.verdict[:40] in parent.data.tags["mlflow.note.content"].splitlines()[2]
     assert not any(Path(os.environ["MLP_OVERLAP_HOME"], "studies").iterdir())
 
 
@@ -54,9 +54,10 @@ def test_curves_are_nested_and_their_best_values_match_the_history(result):
         assert len(run.inputs.dataset_inputs) == 1
 
 
-def test_strategies_are_not_nested_and_have_a_step_for_each_setting(result):
+def test_strategies_are_nested_and_have_a_step_for_each_setting(result):
     for run in runs_of(result.run_id, "strategy"):
-        assert "mlflow.parentRunId" not in run.data.tags
+        assert run.data.tags["mlflow.parentRunId"] == result.run_id
+        assert result.run_id in run.data.tags["mlflow.note.content"]
         assert history(run.info.run_id, "bayes_error") == [(0, 0.1), (1, 0.3)]
         logged = [value for _, value in history(run.info.run_id, "excess_error")]
         assert logged == pytest.approx(result.verdicts[run.info.run_name].tolist())

@@ -54,6 +54,16 @@ def test_each_sweep_s_link_draws_its_own_logged_values(page, sweeps, which):
     assert_draws(page, sweeps[which])
 
 
+def test_a_reloaded_link_still_opens_on_the_score_along_the_overlap(page, sweeps):
+    result = sweeps[1]
+    page.goto(result.comparison_url)
+    assert_draws(page, result)
+    page.reload()
+    page.get_by_text("excess error in points by Bayes error in percent").first.wait_for()
+    for name, (x, y) in first_chart(page, 3).items():
+        assert (x, y) == ([5, 15, 25], pytest.approx(list(100 * result.verdicts[name])))
+
+
 def test_the_second_view_draws_the_learning_curves(page, sweeps):
     result = sweeps[0]
     page.goto(result.links()["Learning curves"])
@@ -79,11 +89,12 @@ def test_the_latest_comparison_is_two_clicks_from_the_front_page(page, server, s
 
 def test_the_description_shows_its_table_and_picture_and_opens_the_report(page, sweeps):
     result = sweeps[1]
+    page.set_viewport_size({"width": 1280, "height": 900})
     page.goto(result.url)
-    picture = page.locator("img[src*='comparison.png']")
-    page.wait_for_function("image => image.naturalWidth == 860", arg=picture.element_handle())
+    picture = page.locator("img[src*='comparison-small.png']")
+    page.wait_for_function("image => image.naturalWidth == 500", arg=picture.element_handle())
     assert page.locator("table", has_text="size − duration").last.locator("tr").count() == 1 + 3
-    page.get_by_text("Show more").first.click()
+    assert page.get_by_text("About this run").bounding_box()["x"] < 1280 - 300
     report = follow(page, "Report").frame_locator("iframe")
     assert report.locator(".lead").inner_text() == result.verdict
     assert report.locator(".kicker").inner_text().endswith("<script>")

@@ -8,9 +8,10 @@ import pytest
 from mlflow.exceptions import MlflowException
 from mlflow.protos.databricks_pb2 import PERMISSION_DENIED, TEMPORARILY_UNAVAILABLE
 
-from mlp_overlap import sweep
+from mlp_overlap import load, sweep
 from mlp_overlap.commands.generate import generate
 from mlp_overlap.commands.table import table
+from mlp_overlap.tracking.publish import views
 from mlp_overlap.tracking.publish.descriptions import experiment_description, run_description
 from mlp_overlap.tracking.publish.views import strategies_view
 from tests.report.invented import invent
@@ -60,11 +61,12 @@ def test_strategy_runs_also_hold_the_means_over_layouts(result):
 
 def test_the_descriptions_lead_to_the_comparison(result, client):
     link = "#" + result.comparison_url.partition("#")[2]
-    opening, verdicts, *_ = client.get_run(result.run_id).data.tags[NOTE].split("\n\n")
-    assert opening.startswith(result.verdict)
-    assert link in opening
+    links, opening, verdicts, *_ = client.get_run(result.run_id).data.tags[NOTE].split("\n\n")
+    assert html.unescape(opening) == result.verdict
+    assert link in links
     assert len(verdicts.splitlines()) == 2 + 2
     assert link in client.get_experiment("0").tags[NOTE]
+    assert "Training was too short" in client.get_experiment("0").tags[NOTE]
     assert result.verdict in artifact(result.run_id, "report.html").read_text("utf-8")
     assert artifact(result.run_id, "comparison.png").read_bytes().startswith(b"\x89PNG")
 
@@ -92,10 +94,48 @@ def test_generate_logs_a_picture_of_its_samples():
     assert artifact(generate(**TINY).run_id, "samples.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_an_experiment_s_description_keeps_what_others_wrote():
-    assert experiment_description("Ours. [a](#/b)", "#/new") == "Ours. [a](#/b)"
-    old, new = (experiment_description("", link) for link in ("#/old?a=1", "#/new"))
-    assert experiment_description(f"Mine ({old}) too", "#/new") == f"Mine ({new}) too"
+def test_an_experiment_s_description_keeps_what_others_wrote(result):
+    run = mlflow.get_run(result.run_id)
+    assert experiment_description("Ours. [a](#/b)", "#/new", run, "Won") == "Ours. [a](#/b)"
+    old, new = (experiment_description("", f"#/{word}", run, word) for word in ("old", "new"))
+    released = "[Open the latest comparison of size and duration](#/old?a=1)"
+    for ours in (old, released):
+        assert (
+            experiment_description(f"Mine ({ours}) too", "#/new", run, "new") == f"Mine ({new}) too"
+        )
+
+
+def test_a_nested_study_leaves_the_experiment_s_description_alone(client):
+    experiment = mlflow.create_experiment("a team's")
+    with mlflow.start_run(experiment_id=experiment):
+        sweep(**TINY, nested=True)
+    assert NOTE not in client.get_experiment(experiment).tags
+
+
+def test_saved_views_are_named_and_bounded_and_leave_no_dead_link(monkeypatch, client):
+    monkeypatch.setattr(views, "MOST_VIEWS", 2)
+    old, new = (sweep(**TINY, name=name, experiment_name="views") for name in ("old", "new"))
+    tags = client.get_experiment_by_name("views").tags
+    names = sorted(json.loads(text)["name"] for key, text in tags.items() if "ViewState" in key)
+    assert [re.sub(r"[\d: -]+$", "", name) for name in names] == [
+        "Learning curves · new ·",
+        "Strategies · new ·",
+    ]
+    assert "viewStateShareKey" in load(new.run_id).comparison_url
+    assert old.run_id in query_of(load(old.run_id).comparison_url)["searchFilter"]
+    assert "viewStateShareKey" not in client.get_run(old.run_id).data.tags[NOTE]
+
+
+def test_widths_have_colours_of_their_own_and_charts_show_the_table_s_medians():
+    result = sweep(**TINY | {"bayes_error": 0.1, "hidden_units": "2:12"})
+    curves = runs_of(result.run_id, "curve")
+    assert len({run.data.tags["mlflow.runColor"] for run in curves}) == len(curves) == 10
+    (size,) = (run for run in runs_of(result.run_id, "strategy") if run.info.run_name == "size")
+    bars = [
+        size.data.metrics[c["metricKey"]] for c in strategies_view(result.comparison, "").charts
+    ]
+    row = result.verdicts.iloc[0]
+    assert bars == pytest.approx([100 * row["size"], row["median_hidden_units"], 40])
 
 
 def test_notes_stay_text_and_a_description_stays_within_the_limit():
@@ -108,18 +148,18 @@ def test_notes_stay_text_and_a_description_stays_within_the_limit():
 
 
 @pytest.mark.parametrize(
-    ("options", "kind", "x"),
+    ("options", "kinds", "x"),
     [
-        ({}, "LINE", "bayes_error"),
-        ({"bayes_error": 0.2}, "BAR", None),
-        ({"bayes_error": 0.2, "train_size": [20, 40]}, "LINE", "train_size"),
-        ({"train_size": [20, 40]}, "LINE", "mean_bayes_error"),
-        ({"bayes_error": 0.2, "optimizer": ["adam", "sgd"]}, "LINE", None),
+        ({}, ["LINE"] * 5, "bayes_error"),
+        ({"bayes_error": 0.2}, ["BAR"] * 3, None),
+        ({"bayes_error": 0.2, "train_size": [20, 40]}, ["LINE"] * 5, "train_size"),
+        ({"train_size": [20, 40]}, ["LINE"] * 5, "mean_bayes_error"),
+        ({"bayes_error": 0.2, "optimizer": ["adam", "sgd"]}, ["BAR"] * 2, None),
     ],
 )
-def test_charts_run_along_the_factor_that_the_plan_varies(options, kind, x):
+def test_charts_run_along_the_factor_that_the_plan_varies(options, kinds, x):
     charts = strategies_view(invent(**options)[0], "id").charts
-    assert [(c["type"], c.get("selectedXAxisMetricKey")) for c in charts] == [(kind, x)] * 5
+    assert [(c["type"], c.get("selectedXAxisMetricKey")) for c in charts] == [(k, x) for k in kinds]
 
 
 def test_a_table_s_report_has_its_baselines_and_none_of_its_rows(tmp_path, figures_of):

@@ -5,9 +5,17 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from mlp_overlap.comparison.choices import lowest
-from mlp_overlap.report.analysis.lines import line, log_axis, plot, thinned, width_colours
+from mlp_overlap.report.analysis.lines import line, log_axis, plot, thinned
 from mlp_overlap.report.page import Figure
-from mlp_overlap.report.theme import INK, PALETTE, STRATEGY_COLOURS, Spec, axis, title_of
+from mlp_overlap.report.theme import (
+    INK,
+    PALETTE,
+    STRATEGY_COLOURS,
+    Spec,
+    axis,
+    title_of,
+    width_colours,
+)
 
 # Column → (label, colour). A term has one colour in both splits.
 Terms = Mapping[str, tuple[str, str]]

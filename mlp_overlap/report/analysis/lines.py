@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from matplotlib.colors import to_hex
 
 from mlp_overlap.report.page import Figure
 from mlp_overlap.report.theme import Spec, axes, axis, title_of
@@ -54,14 +52,6 @@ def log_axis(title: str, values: Any) -> Spec:
 
 def epoch_axis(rows: pd.DataFrame) -> Spec:
     return log_axis(title_of("epoch"), rows["epoch"].unique())
-
-
-def width_colours(widths: Sequence[int]) -> dict[int, str]:
-    """Go from light to dark as the layer widens. No hidden layer is a kind apart, in grey."""
-    layered = [width for width in widths if width]
-    shades = colormaps["plasma"](np.linspace(0, 0.85, len(layered))[::-1])
-    colours = {0: "#8b95a3"} | dict(zip(layered, map(to_hex, shades), strict=True))
-    return {width: colours[width] for width in widths}
 
 
 def thinned(rows: pd.DataFrame) -> pd.DataFrame:

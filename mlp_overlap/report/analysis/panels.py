@@ -10,9 +10,9 @@ from mlp_overlap.analysis import summary
 from mlp_overlap.analysis.tables import Analysis
 from mlp_overlap.plans import Cell
 from mlp_overlap.report.analysis import errors, layers
-from mlp_overlap.report.analysis.lines import epoch_axis, log_axis, shared_range, width_colours
+from mlp_overlap.report.analysis.lines import epoch_axis, log_axis, shared_range
 from mlp_overlap.report.page import Block, Caption, Figure, Picker, Row
-from mlp_overlap.report.theme import axis, title_of
+from mlp_overlap.report.theme import axis, title_of, width_colours
 
 _MOST_WIDTHS = 5
 _PAPERS_WIDTH = 15

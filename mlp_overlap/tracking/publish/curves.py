@@ -13,11 +13,13 @@ from mlp_overlap.comparison.choices import lowest
 from mlp_overlap.engine.task import Curve, Task
 from mlp_overlap.models.candidate import Candidate
 from mlp_overlap.plans.knobs import PERCEPTRON_KNOBS
-from mlp_overlap.tracking.client.records import Point, Record, points
+from mlp_overlap.tracking.client.records import DESCRIPTION, Point, Record, points
 from mlp_overlap.tracking.client.study_log import StudyLog
 from mlp_overlap.tracking.publish.datasets import Datasets
+from mlp_overlap.tracking.publish.descriptions import curve_description
 
 LIVE_SECONDS = 3
+COLOUR = "mlflow.runColor"
 
 
 def curve_key(setting: int, *knobs: object) -> str:
@@ -42,6 +44,8 @@ def log_curve(
         **setting.factors,
     }
     metrics = mean_curves(curve) + points(best_of(curve) | {"bayes_error": setting.bayes_error})
+    metrics += points({"hidden_units": width})  # As a param, it would sort as text.
+    tags = {DESCRIPTION: curve_description(study.run)}
     study.log_run(
         curve_key(setting.index, width, *chosen.values()),
         ", ".join(
@@ -50,7 +54,7 @@ def log_curve(
             )
         ),
         "curve",
-        Record(params=params, metrics=metrics, datasets=(datasets.link(setting.source),)),
+        Record(tags, params, metrics, (datasets.link(setting.source),)),
     )
 
 

@@ -14,7 +14,7 @@ from mlp_overlap.plans import Cell, Plan, load_plan, settings_of
 from mlp_overlap.plans.code import Code
 from mlp_overlap.plans.settings import cells_of
 from mlp_overlap.tracking.client.records import ROLE
-from mlp_overlap.tracking.publish.rows import dataset_row
+from mlp_overlap.tracking.publish.generating import dataset_row
 
 Tables = Callable[[str], pd.DataFrame]
 

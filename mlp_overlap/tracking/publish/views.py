@@ -1,47 +1,59 @@
-"""Links that open MLflow's own charts on a sweep."""
+"""Links that open MLflow's own charts on a sweep, and the saved views behind them."""
 
 import json
-import time
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import UTC, datetime
 from urllib.parse import quote, urlencode
 
 from mlp_overlap.comparison import sentences
 from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.report.trends import Trend, distance_of
 from mlp_overlap.tracking.client.records import ROLE, SWEEP
+from mlp_overlap.tracking.publish.charts import Chart, line, strategy_charts
 
-Chart = dict[str, Any]
+MOST_VIEWS = 40  # Those of an experiment's latest twenty studies.
 
-# Where several settings share a point of the chart, the strategy runs also log their means.
-MEAN = "mean_"
+_TAG = "mlflow.sharedViewState."
+_OURS = re.compile(rf"{_TAG}([0-9a-f]{{32}}[sc])")
 # In the default order, MLflow folds nested runs under their parent and does not chart them.
-_ORDER = "tags.`mlflow.runName`"
+_BY_NAME, _BY_WIDTH = "tags.`mlflow.runName`", "metrics.`hidden_units`"
 
 
 @dataclass(frozen=True)
 class View:
-    """Some runs of an experiment, and the charts to draw for them."""
+    """Some runs of an experiment in an `order`, and the charts to draw for them under a `title`."""
 
     key: str
-    title: str
     search: str
-    charts: Sequence[Chart]
+    order: str
+    name: str = ""
+    title: str = ""
+    charts: Sequence[Chart] = ()
+    columns: int = 2
+
+    @property
+    def run_id(self) -> str:
+        return self.key[:-1]
+
+    @property
+    def tag(self) -> str:
+        return _TAG + self.key
 
     def link(self, experiment_id: str, preset: bool) -> str:
         """Without its preset, the link still selects the runs and shows MLflow's default charts."""
-        plain = {"searchFilter": self.search, "orderByKey": _ORDER}
+        plain = {"searchFilter": self.search, "orderByKey": self.order}
         choice = urlencode({"viewStateShareKey": self.key} if preset else plain, quote_via=quote)
         page = f"#/experiments/{experiment_id}/runs"
         return f"{page}?workflowType=machine_learning&compareRunsMode=CHART&{choice}"
 
-    def preset(self) -> tuple[str, str]:
-        """Return the experiment tag that holds this view, in the UI's own format."""
+    def preset(self, started: int) -> str:
+        """Write the view in the UI's own format. Its study `started` at this many milliseconds."""
         state = {
             "searchFilter": self.search,
-            "orderByKey": _ORDER,
-            "orderByAsc": True,
+            "orderByKey": self.order,
+            "orderByAsc": self.order == _BY_NAME,  # A short legend must still show the widest.
             "runListHidden": True,
             "runsHiddenMode": "SHOW_ALL",
             "isAccordionReordered": True,
@@ -52,52 +64,59 @@ class View:
             "groupsExpanded": {},
             "selectedColumns": [],
             "compareRunSections": [
-                {"uuid": "s", "name": self.title, "display": True, "columns": 2}
+                {"uuid": "s", "name": self.title, "display": True, "columns": self.columns}
             ],
             "compareRunCharts": [
                 {"uuid": f"c{position}", "metricSectionId": "s", **chart}
                 for position, chart in enumerate(self.charts)
             ],
         }
+        date = datetime.fromtimestamp(started / 1000, UTC).strftime("%Y-%m-%d %H:%M")
+        heading = {"name": f"{self.name} · {date}", "createdAt": started}
         # MLflow 3 reads `state`, and MLflow 2 reads the same fields at the top level.
-        now = time.time_ns() // 10**6
-        saved = {"name": self.title, "createdAt": now, "state": _compact(state), **state}
-        return f"mlflow.sharedViewState.{self.key}", _compact(saved)
+        return _compact(heading | {"state": _compact(state)} | state)
 
 
 def strategies_view(comparison: Comparison, run_id: str) -> View:
     trend = Trend.of(comparison)
-    prefix = MEAN if trend.averages else ""
-    measures = dict.fromkeys([comparison.score, "test_error", distance_of(comparison)])
-    keys = [prefix + name for name in (*measures, "hidden_units", "epochs")]
-    if trend.factor is None:
-        charts = [{"type": "BAR", "metricKey": key} for key in keys]
-    elif trend.is_numeric:
-        x = {"xAxisKey": "metric", "selectedXAxisMetricKey": prefix + trend.name}
-        charts = [_line(key) | x for key in keys]
-    else:
-        charts = [_line(key) for key in keys]
-    title = sentences.title(comparison) + f" (shown for {trend.recipe})" * bool(trend.recipe)
-    if trend.factor and not trend.is_numeric:
-        title += f", by step: {', '.join(trend.values[:8])}"
-    return View(f"{run_id}s", title, _search(run_id, "strategy"), charts)
+    name, search = f"Strategies · {comparison.plan.name}", _search(run_id, "strategy")
+    title = sentences.title(comparison) + trend.scope
+    return View(f"{run_id}s", search, _BY_NAME, name, title, strategy_charts(trend))
 
 
 def curves_view(comparison: Comparison, run_id: str) -> View:
     """Every width of a lone setting. Of several, only the widest, so the lines stay few."""
-    search, title = _search(run_id, "curve"), "Learning curves"
-    if len(comparison.settings) > 1:
-        width = comparison.plan.largest_width
-        search, title = f"{search} and params.hidden_units = '{width}'", f"{title} of {width} units"
+    plan, several = comparison.plan, len(comparison.settings) > 1
+    kept = plan.knobs({}) | plan.arguments_in({})
+    # A rival's ladder would hide them. A filter has no way to quote most other characters.
+    fixed = [k for k in plan.chosen_knobs[not several :] if re.fullmatch(r"[\w.+-]+", str(kept[k]))]
+    params = "".join(
+        f" and params.`{k}` = '{kept[k]}'"
+        for k in fixed
+        if k not in plan.tune and kept[k] is not None
+    )
     keys = ["train_loss", "val_loss", comparison.score, "test_error", distance_of(comparison)]
-    charts = [_line(key) | {"xAxisScaleType": "log"} for key in dict.fromkeys(keys)]
-    return View(f"{run_id}c", title, search, charts)
+    return View(
+        f"{run_id}c",
+        _search(run_id, "curve") + params,
+        _BY_NAME if several else _BY_WIDTH,
+        f"Learning curves · {plan.name}",
+        "Learning curves" + f" of {plan.largest_width} units" * several,
+        [line(key) | {"xAxisScaleType": "log"} for key in dict.fromkeys(keys)],
+        columns=2 if several else 1,
+    )
 
 
-def _line(key: str) -> Chart:
-    # Unless told not to, MLflow smooths the line and shows values that were never logged.
-    exact = {"lineSmoothness": 0, "displayPoints": True}
-    return {"type": "LINE", "metricKey": key, "xAxisKey": "step", **exact}
+def outdated_views(experiment_tags: Mapping[str, str]) -> list[View]:
+    """Return the views that we saved in an experiment, but for the latest `MOST_VIEWS`."""
+    saved = {
+        m[1]: json.loads(text)
+        for tag, text in experiment_tags.items()
+        if (m := _OURS.fullmatch(tag))
+    }
+    oldest = sorted(saved, key=lambda key: saved[key]["createdAt"])[:-MOST_VIEWS]
+    states = {key: json.loads(saved[key]["state"]) for key in oldest}
+    return [View(key, state["searchFilter"], state["orderByKey"]) for key, state in states.items()]
 
 
 def _search(run_id: str, role: str) -> str:
