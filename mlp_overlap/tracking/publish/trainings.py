@@ -20,10 +20,10 @@ def about_the_model(metrics: Mapping[str, float], replicates: int) -> list[str]:
     kept = metrics.get(f"{MODEL}hidden_units_kept")
     whose = "the first replicate's network" if replicates > 1 else "the network"
     others = f"means over all {replicates} replicates" if replicates > 1 else "the whole network's"
+    epoch, shrunk = metrics[f"{MODEL}epoch"], f", shrunk to {kept:.0f} units" if kept else ""
     return [
-        f"The model has {test} and {excess}. It is {whose} at epoch {metrics[f'{MODEL}epoch']:,.0f}, "
-        "where its validation loss was lowest"
-        + (f", shrunk to {kept:.0f} units." if kept else "."),
+        f"The model has {test} and {excess}. It is {whose} at epoch {epoch:,.0f}, where its "
+        f"validation loss was lowest{shrunk}.",
         f"The metrics named {MODEL}* are the model's own. The others are {others}: best_* at the "
         "best checkpoint, and the plain ones at every checkpoint, so that MLflow shows the last.",
     ]
