@@ -18,7 +18,7 @@ from mlp_overlap.models.architecture import Architecture, State
 from mlp_overlap.models.backend import keras, tf
 from mlp_overlap.plans.fields import Optimizer
 
-_TILE_VALUES = 2**20  # Activations that are measured at once: they stay in the processor's cache.
+_TILE_VALUES = 2**22  # Activations measured at once. With fewer, the calls themselves cost more.
 
 
 @dataclass(frozen=True)

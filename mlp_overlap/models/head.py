@@ -15,6 +15,10 @@ from mlp_overlap.plans.fields import Loss
 Link = Literal["none", "softmax", "sigmoid", "clip"]
 
 _REGRESSIONS = {"mean_squared_error", "mean_absolute_error", "huber", "huber_loss", "log_cosh"}
+_ON_PROBABILITIES = {
+    f"{kind}_crossentropy"
+    for kind in ("binary", "binary_focal", "categorical", "categorical_focal", "sparse_categorical")
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +53,10 @@ class Head:
 
         own = losses.get(model.loss)
         name = getattr(own, "__name__", None) or getattr(getattr(own, "fn", None), "__name__", "")
-        if not bounded and "crossentropy" in name and not getattr(own, "from_logits", False):
+        expects_probabilities = name in _ON_PROBABILITIES and not (
+            isinstance(own, losses.Loss) and own.get_config().get("from_logits")
+        )
+        if expects_probabilities and not bounded:
             raise InputError(
                 f"its loss {name} expects probabilities, but it gives logits. End it with a "
                 "softmax or a sigmoid, or give the loss from_logits=True."

@@ -86,7 +86,9 @@ def test_the_facts_of_a_builder():
     facts = examine(Code.of(build), 2, 3, [2, 4], {})
     assert (facts.name, facts.defaults, facts.notes) == ("build", {"dropout": 0.0}, ())
     assert (facts.compiled, facts.outputs, facts.n_outputs) == (False, "logits", 3)
-    adamw = examine(Code.of(compiled(lambda: optimizers.AdamW(0.003))), 2, 3, [2], {})
+    sparse = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    adamw = examine(Code.of(compiled(lambda: optimizers.AdamW(0.003), sparse)), 2, 3, [2], {})
+    assert (adamw.outputs, adamw.labels) == ("logits", "numbers")
     assert adamw.optimizer == "AdamW at 0.003, weight decay 0.004"
     assert adamw.digest != facts.digest
 
