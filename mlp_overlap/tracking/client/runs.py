@@ -16,6 +16,7 @@ from mlp_overlap.tracking.client.records import KEY, LONGEST_TAG, Record
 T = TypeVar("T")
 
 _LONGEST_PARAM = 6_000
+_SAFE_BATCH = 100  # MLflow 2 refuses a longer batch of points if it already has one of them.
 
 
 class Runs:
@@ -53,13 +54,21 @@ class Runs:
         # MLflow drops a repeated point only if its time is the same too.
         run_id, time = run.info.run_id, run.info.start_time
         if record.metrics or record.params or record.tags:
-            self._client.log_batch(
+            metrics = [Metric(key, value, time, step) for key, value, step in record.metrics]
+            send = partial(
+                self._client.log_batch,
                 run_id,
-                [Metric(key, value, time, step) for key, value, step in record.metrics],
-                [Param(key, str(value)[:_LONGEST_PARAM]) for key, value in record.params.items()],
-                [RunTag(key, str(value)[:LONGEST_TAG]) for key, value in record.tags.items()],
+                params=[Param(k, str(v)[:_LONGEST_PARAM]) for k, v in record.params.items()],
+                tags=[RunTag(k, str(v)[:LONGEST_TAG]) for k, v in record.tags.items()],
                 synchronous=True,
             )
+            try:
+                send(metrics)
+            except MlflowException as error:
+                if error.error_code != "BAD_REQUEST" or len(metrics) <= _SAFE_BATCH:
+                    raise
+                for start in range(0, len(metrics), _SAFE_BATCH):
+                    send(metrics[start : start + _SAFE_BATCH])
         if record.datasets:
             try:
                 self._client.log_inputs(run_id, list(record.datasets))
