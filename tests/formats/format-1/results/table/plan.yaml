@@ -1,0 +1,23 @@
+format: 1
+name: table
+problem: table
+irrelevant_features: 0
+label_noise: 0.0
+replicates: 3
+train_size: 54
+val_size: 19
+test_size: 20
+shared_test: false
+seed: 0
+hidden_units: [2, 4]
+trials: 6
+epochs: 40
+checkpoints: 3
+activation: sigmoid
+loss: cross_entropy
+init_scale: glorot
+optimizer: adam
+learning_rate: 0.02
+momentum: 0.9
+weight_decay: 0.0
+batch_size: full
