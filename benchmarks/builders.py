@@ -2,7 +2,8 @@
 
 pip install ".[benchmarks]" && python benchmarks/builders.py
 
-Each trains 20 networks on 500 rows, in one batch, with Adam. `fit` trains one of them.
+Each trains 20 networks on 500 rows, in one batch, with Adam. `fit` trains one of them. Building and
+compiling are left out.
 """
 
 import json

@@ -84,7 +84,7 @@ def examine(
         )
 
     largest, (name, source, whole) = built[thorough[0]], source_of(code)
-    notes = [*_notes(largest, thorough[0], all(built[one].compiles for one in thorough))]
+    notes = [*_notes(largest, all(built[one].compiles for one in thorough))]
     if not whole:
         notes.append(
             f"Not all the source of {code.reference} could be found, so the run records only part "
@@ -142,10 +142,10 @@ def _defaults(builder: Any, knobs: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in defaults.items() if value is not inspect.Parameter.empty}
 
 
-def _notes(built: Built, candidate: Candidate, compiles: bool) -> Iterator[str]:
+def _notes(built: Built, compiles: bool) -> Iterator[str]:
     if not compiles:
         yield "XLA cannot compile the model, so it trains more slowly."
-    first, again, second = (built.start(candidate, 0, r).trainable for r in (0, 0, 1))
+    first, again, second = (built.draw(0, r).trainable for r in (0, 0, 1))
     if np.array_equal(first, second):
         yield "The builder fixes its seeds, so every replicate starts from the same weights."
     if not np.array_equal(first, again):

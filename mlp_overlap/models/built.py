@@ -2,8 +2,9 @@
 
 import math
 import threading
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,13 @@ from mlp_overlap.models.architecture import Evaluation, State
 from mlp_overlap.models.candidate import Candidate
 from mlp_overlap.models.head import Head
 from mlp_overlap.models.isolation import isolated
+from mlp_overlap.models.members import all_at_once, one_by_one
 from mlp_overlap.models.optimizers import bare
+from mlp_overlap.models.variables import cut, joined, size_of, state_of, variables_of
 
 _PROBE_ROWS = 67  # Unlike any other size, so that no slip of shape is hidden by broadcasting.
 _CHUNK_ROWS = 8_192
+_KEPT_WEIGHTS = 2**20
 
 
 class Built:
@@ -30,11 +34,12 @@ class Built:
         self.hidden_units = candidate.hidden_units
         self._builder, self._arguments = candidate.model.value, dict(candidate.arguments)
         self._calling = threading.Lock()  # A Keras model keeps notes on the call in hand.
+        self._starts: dict[tuple[int, int], State] = {}
         self.model = isolated(self.build)
         self.variables = variables_of(self.model)
-        self._seeds = _state_of(self.model).seeds
+        self._seeds = state_of(self.model).seeds
         self.optimizer = getattr(self.model, "optimizer", None)
-        self.n_weights = _size(self.model.weights)
+        self.n_weights = size_of(*self.model.weights)
         matrices = [v for v in self.model.weights if len(v.shape) > 1]
         self.n_activations = sum(matrix.shape[-1] for matrix in matrices)
         x, state = self.probe()
@@ -61,7 +66,7 @@ class Built:
 
     def probe(self) -> tuple[Any, State]:
         """Return random rows, and a state with random weights, which show what the model does."""
-        rng, state = np.random.default_rng(0), _state_of(self.model)
+        rng, state = np.random.default_rng(0), state_of(self.model)
         x = backend.tf.constant(rng.normal(size=(_PROBE_ROWS, self.n_features)), "float32")
         # Each bias takes both signs over the rows' outputs only if the matrices outweigh it.
         weights = [
@@ -73,7 +78,7 @@ class Built:
 
     def call(self, state: State, x: Any, training: bool) -> tuple[Any, State, Any]:
         """Run one member on rows (n_samples, n_features). Return values, state and penalty."""
-        tf, (trainable, fixed, seeds) = backend.tf, map(_cut, state, self.variables)
+        tf, (trainable, fixed, seeds) = backend.tf, map(cut, state, self.variables)
         others = self.variables.fixed + self.variables.seeds
         given = dict(zip(map(id, others), fixed + seeds, strict=True))
         order = [id(variable) for variable in self.model.non_trainable_variables]
@@ -83,22 +88,27 @@ class Built:
             )
         left = dict(zip(order, after, strict=True))
         fixed, seeds = ([left[id(v)] for v in variables] for variables in self.variables[1:])
-        state = State(state.trainable, _joined(fixed, "float32"), _joined(seeds, "int64"))
+        state = State(state.trainable, joined(fixed), joined(seeds, "int64"))
         penalty = sum((tf.cast(tf.reduce_sum(p), "float32") for p in penalties), tf.zeros(()))
         return values if values.dtype == "float32" else tf.cast(values, "float32"), state, penalty
 
-    @cached_property
+    @property
     def compiles(self) -> bool:
+        return self._way is not None
+
+    @cached_property
+    def _way(self) -> Callable[..., Any] | None:
+        """Find the fastest way through the members that XLA compiles. It raises if none traces."""
         tf = backend.tf
-        step = tf.function(self.gradients, jit_compile=True, autograph=False)
-        state = State(*(tf.constant(part[None]) for part in _state_of(self.model)))
-        x, targets = (tf.zeros((1, n, 4)) for n in (self.n_features + 1, self.n_classes))
-        try:
-            step.experimental_get_compiler_ir(state, x, targets, 0.25)(stage="hlo")
-        except (ValueError, tf.errors.OpError):
-            step.get_concrete_function(state, x, targets, 0.25)  # It must at least be traced.
-            return False
-        return True
+        state = State(*(tf.constant(np.stack([part, part])) for part in state_of(self.model)))
+        x, targets = (tf.zeros((2, n, 4)) for n in (self.n_features + 1, self.n_classes))
+        for way in (all_at_once, one_by_one):
+            step = tf.function(partial(self._gradients, way), jit_compile=True, autograph=False)
+            with suppress(Exception):
+                step.experimental_get_compiler_ir(state, x, targets, 0.25)(stage="hlo")
+                return way
+        step.get_concrete_function(state, x, targets, 0.25)
+        return None
 
     @cached_property
     def decays(self) -> FloatArray:
@@ -108,15 +118,27 @@ class Built:
                 optimizer.build(trainable)
         # Keras has no public way to read what `exclude_from_weight_decay` was told.
         shrunk = [not optimizer or optimizer._use_weight_decay(v) for v in trainable]
-        return np.repeat(np.array(shrunk, np.float32), [_size([v]) for v in trainable])
+        return np.repeat(np.array(shrunk, np.float32), [size_of(v) for v in trainable])
 
     def new_optimizer(self) -> Any:
         return self.optimizer and bare(isolated(self.build).optimizer)
 
     def start(self, candidate: Candidate, seed: int, replicate: int) -> State:
-        return isolated(lambda: _state_of(self.build()), (seed, replicate, self.hidden_units))
+        """Building takes long, and other settings start alike, so small states are kept."""
+        state = self._starts.get((seed, replicate)) or self.draw(seed, replicate)
+        if len(self._starts) * self.n_weights < _KEPT_WEIGHTS:
+            self._starts[seed, replicate] = state
+        return state
+
+    def draw(self, seed: int, replicate: int) -> State:
+        return isolated(lambda: state_of(self.build()), (seed, replicate, self.hidden_units))
 
     def gradients(self, state: State, x: Any, targets: Any, shares: Any) -> tuple[Any, State]:
+        return self._gradients(self._way or one_by_one, state, x, targets, shares)
+
+    def _gradients(
+        self, way: Callable[..., Any], state: State, x: Any, targets: Any, shares: Any
+    ) -> tuple[Any, State]:
         tf = backend.tf
 
         def of_member(state: State, x: Any, targets: Any, shares: Any) -> State:
@@ -128,7 +150,7 @@ class Built:
             return after._replace(trainable=self._clipped(gradient))
 
         shares = tf.broadcast_to(shares, (x.shape[0], x.shape[2]))
-        after = _each(of_member, state, *_as_rows(x, targets), shares)
+        after = way(of_member, state, *_as_rows(x, targets), shares)
         return after.trainable, after._replace(trainable=state.trainable)
 
     def constrained(self, trainable: Any) -> Any:
@@ -137,10 +159,10 @@ class Built:
             return trainable
 
         def of_member(flat: Any) -> Any:
-            pairs = zip(variables, _cut(flat, variables), strict=True)
-            return _joined([v.constraint(w) if v.constraint else w for v, w in pairs], "float32")
+            pairs = zip(variables, cut(flat, variables), strict=True)
+            return joined([v.constraint(w) if v.constraint else w for v, w in pairs])
 
-        return _each(of_member, backend.tf.convert_to_tensor(trainable))
+        return one_by_one(of_member, backend.tf.convert_to_tensor(trainable))
 
     def evaluate(self, weights: Any, x: Any, targets: Any) -> Evaluation:
         def of_member(weights: Any, x: Any, targets: Any) -> Evaluation:
@@ -148,7 +170,7 @@ class Built:
             outputs = backend.tf.transpose(self.head.outputs(values))
             return Evaluation(outputs, self.head.row_losses(targets, values), penalty)
 
-        evaluation: Evaluation = _each(of_member, weights, *_as_rows(x, targets))
+        evaluation: Evaluation = one_by_one(of_member, weights, *_as_rows(x, targets))
         return evaluation
 
     def logits(self, weights: FloatArray, x: FloatArray) -> FloatArray:
@@ -174,19 +196,19 @@ class Built:
     def arrays(self, weights: FloatArray) -> list[FloatArray]:
         """Return one network's weights as Keras's `get_weights` lists them."""
         variables = self.variables.trainable + self.variables.fixed
-        values = dict(zip(map(id, variables), _cut(weights, variables), strict=True))
+        values = dict(zip(map(id, variables), cut(weights, variables), strict=True))
         return [values[id(variable)].numpy() for variable in self.model.weights]
 
     def _state_with(self, weights: Any) -> State:
-        count = _size(self.variables.trainable)
+        count = size_of(*self.variables.trainable)
         return State(weights[:count], weights[count:], self._seeds)
 
     def _clipped(self, gradient: Any) -> Any:
         """Clip one member's gradient as the model's optimizer would."""
         tf, optimizer = backend.tf, self.optimizer
         if optimizer and optimizer.clipnorm:
-            parts = _cut(gradient, self.variables.trainable)
-            return _joined([tf.clip_by_norm(part, optimizer.clipnorm) for part in parts], "float32")
+            parts = cut(gradient, self.variables.trainable)
+            return joined([tf.clip_by_norm(part, optimizer.clipnorm) for part in parts])
         if optimizer and optimizer.global_clipnorm:
             return tf.clip_by_norm(gradient, optimizer.global_clipnorm)
         if optimizer and optimizer.clipvalue:
@@ -194,46 +216,6 @@ class Built:
         return gradient
 
 
-def variables_of(model: Any) -> State:
-    """Sort a model's variables into the three lists that make up its `State`."""
-    weights = set(map(id, model.weights))
-    seeds = [variable for variable in model.non_trainable_variables if id(variable) not in weights]
-    return State(model.trainable_variables, model.non_trainable_weights, seeds)
-
-
-def _state_of(model: Any) -> State:
-    kinds = zip(variables_of(model), (np.float32, np.float32, np.int64), strict=True)
-    return State(
-        *(np.concatenate([[], *(v.numpy() for v in vs)], None).astype(kind) for vs, kind in kinds)
-    )
-
-
-def _size(variables: Sequence[Any]) -> int:
-    return sum(math.prod(variable.shape) for variable in variables)
-
-
-def _cut(flat: Any, variables: Sequence[Any]) -> list[Any]:
-    """Cut a flat array into values for these variables."""
-    tf = backend.tf
-    parts = tf.split(flat, [_size([variable]) for variable in variables]) if variables else []
-    return [tf.cast(tf.reshape(p, v.shape), v.dtype) for p, v in zip(parts, variables, strict=True)]
-
-
-def _joined(values: Sequence[Any], dtype: str) -> Any:
-    tf = backend.tf
-    flat = [tf.cast(tf.reshape(value, [-1]), dtype) for value in values]
-    return tf.concat(flat, axis=0) if flat else tf.zeros(0, dtype)
-
-
 def _as_rows(x: Any, targets: Any) -> list[Any]:
     """Put the samples before the columns, as Keras has them, and drop the ones."""
     return [backend.tf.linalg.matrix_transpose(a) for a in (x[:, :-1], targets)]
-
-
-def _each(of_member: Callable[..., Any], *stacks: Any) -> Any:
-    """Run one member after another, which suits any layer, and stack what they return."""
-    tf = backend.tf
-    specs = tf.nest.map_structure(lambda a: tf.TensorSpec(a.shape[1:], a.dtype), stacks)
-    traced = tf.function(of_member, autograph=False).get_concrete_function(*specs)
-    returns = tf.nest.map_structure(tf.TensorSpec.from_tensor, traced.structured_outputs)
-    return tf.map_fn(lambda member: traced(*member), stacks, fn_output_signature=returns)
