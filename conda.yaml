@@ -13,7 +13,7 @@ dependencies:
       - scipy>=1.13
       - pandas>=2.3
       - pyarrow>=17
-      - scikit-learn>=1.6
+      - scikit-learn>=1.7
       - pydantic>=2.10,<3
       - ruamel.yaml>=0.18.10
       - cyclopts>=5.11,<6

@@ -8,6 +8,7 @@ import pandas as pd
 _STILL_IMPROVING = 0.01  # Gained during the second half of training.
 _RISEN = 0.02  # Lost again since the best checkpoint.
 _LEFT_TO_LEARN = 0.15
+_BEYOND_NOISE = 0.04  # Left to learn of a known truth, beyond what a finite sample explains.
 # Shares by which the training loss lies below the validation loss.
 _FITS_NOISE = 0.15
 _MEMORISED = 0.3
@@ -32,7 +33,8 @@ def stage_of(means: pd.DataFrame, error: str, chance: float, floor: float) -> St
     """Read a network's mean curves, whose index is the epoch.
 
     `error` names the column that measures its probabilities on test data. `chance` is that error
-    for a classifier that ignores its inputs, and `floor` the lowest that is known to be possible.
+    for a classifier that ignores its inputs, and `floor` the lowest that is known to be possible,
+    which is zero where the error is measured against the true posterior.
     Only a rise that comes with fitting the sample counts as overlearning, since a network on its
     first plateau also gets a little worse before it gets much better.
     """
@@ -49,6 +51,9 @@ def stage_of(means: pd.DataFrame, error: str, chance: float, floor: float) -> St
         return Stage.IMPROVING
     if last - best > _RISEN * span and val - train > _FITS_NOISE * val:
         return Stage.OVERLEARNT
-    if best - floor <= _LEFT_TO_LEARN * span and best < _BEATS_CHANCE * chance:
+    allowed = _LEFT_TO_LEARN * span
+    if not floor:
+        allowed = min(allowed, _BEYOND_NOISE * span + max(val - train, 0))
+    if best - floor <= allowed and best < _BEATS_CHANCE * chance:
         return Stage.OVERLEARNT if last - best > _RISEN * span else Stage.LEVELLED
     return Stage.OVERLEARNT if val - train > _MEMORISED * val else Stage.PLATEAU
