@@ -36,7 +36,7 @@ def show(result: Any, link: bool = True) -> None:
         console.print()
         if isinstance(block, str):
             # Commands to copy, and lines in a log, stay in one piece.
-            whole = ": ml" in block or "runs:/" in block or not console.is_terminal
+            whole = any(mark in block for mark in (": ml", ":/", "\n")) or not console.is_terminal
             console.print(block, style="" if position else "bold", soft_wrap=whole)
         else:
             table = _table(block)

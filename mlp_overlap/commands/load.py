@@ -12,6 +12,7 @@ from mlp_overlap.tracking.client.records import MODEL_URI
 from mlp_overlap.tracking.client.settings import client_settings
 from mlp_overlap.tracking.client.store import Store
 from mlp_overlap.tracking.publish.links import urls_of
+from mlp_overlap.tracking.publish.serving import REGISTERED_URI, REQUEST, how_to_serve
 from mlp_overlap.tracking.publish.stored import ADVICE, StoredStudy
 
 AnyResult = SweepResult | AnalysisResult | TrainResult | GenerateResult
@@ -43,14 +44,24 @@ def _sweep(stored: StoredStudy, address: Address) -> SweepResult:
         stored.optional_table("baselines.csv"),
     )
     advice = stored.file(ADVICE)
+    tags, run_id, request = stored.run.data.tags, address[0], stored.file(REQUEST)
+    scores = stored.optional_table("scores.csv")
+    model, registered = tags.get(MODEL_URI), tags.get(REGISTERED_URI)
+    serving: tuple[str, ...] = ()
+    if model and request:
+        serving = how_to_serve(stored.store.uri, run_id, model, registered, request.read_text())
     return SweepResult(
         *address,
         comparison=comparison,
         urls=urls_of(stored.store, stored.run, comparison),
         steps=tuple(facts["steps"]),
         advice=advice.read_text("utf-8") if advice else None,
-        model_uri=stored.run.data.tags.get(MODEL_URI),
         notes=tuple(facts["notes"]),
+        opening=tuple(facts.get("opening", ())),
+        model_uri=model,
+        scores=scores,
+        registered_uri=registered,
+        serving=serving,
     )
 
 

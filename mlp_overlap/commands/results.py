@@ -6,12 +6,13 @@ import pandas as pd
 
 from mlp_overlap.analysis import summary
 from mlp_overlap.analysis.tables import Analysis
-from mlp_overlap.comparison import sentences, summaries
+from mlp_overlap.comparison import sentences, summaries, worth
 from mlp_overlap.comparison.caveats import caveats
 from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.plans import Plan
 from mlp_overlap.report import notebook
 from mlp_overlap.tracking.publish.links import Urls
+from mlp_overlap.tracking.publish.trainings import about_the_model
 
 
 class Shown:
@@ -26,7 +27,6 @@ class Shown:
             block if isinstance(block, str) else block.to_string(index=False)
             for block in self.blocks()
         )
-
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,6 +74,7 @@ class TrainResult(Result):
     def blocks(self) -> list[str | pd.DataFrame]:
         values = [f"{value:.5g}" for value in self.metrics.values()]
         return [
+            *about_the_model(self.metrics, self.plan.replicates),
             pd.DataFrame({"measure": list(self.metrics), "value": values}),
             f"Model: {self.model_uri or 'none, since the network diverged. Lower learning_rate.'}",
         ]
@@ -102,17 +103,22 @@ class AnalysisResult(Result):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SweepResult(Result):
-    """The tables of a sweep, and what to do. That of a user's table also has a model.
+    """The tables of a sweep, and what to do.
 
-    `steps` are the advice in words, and `advice` is the text of `advice.py`.
+    `steps` are the advice in words, and `advice` is the text of `advice.py`. That of a user's table
+    also has a model, with its `scores`, its `registered_uri` and the commands for `serving` it.
     """
 
     comparison: Comparison
     urls: Urls
     steps: tuple[str, ...] = ()
     advice: str | None = None
-    model_uri: str | None = None
     notes: tuple[str, ...] = ()
+    opening: tuple[str, ...] = ()
+    model_uri: str | None = None
+    scores: pd.DataFrame | None = None
+    registered_uri: str | None = None
+    serving: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> str:
@@ -147,13 +153,16 @@ class SweepResult(Result):
     def blocks(self) -> list[str | pd.DataFrame]:
         comparison = self.comparison
         return [
+            *self.opening,
+            *(() if self.scores is None else worth.summary(self.scores)),
             self.verdict,
             *sentences.ranking(comparison),
             *(block for table in summaries.summaries(comparison) for block in table),
             *caveats(comparison),
             *(block for table in summaries.patiences(comparison) for block in table),
-            *self.notes,
             *self.steps,
+            *self.notes,
+            *self.serving,
         ]
 
     def links(self) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The search that `sweep` and `table` share, and how its outcome is published."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -108,10 +108,11 @@ def search(study: OpenStudy) -> tuple[Comparison, Searched]:
 def publish(
     searched: Searched,
     comparison: Comparison,
-    model_uri: str | None = None,
     notes: Sequence[str] = (),
+    opening: Sequence[str] = (),
+    report: Callable[..., str] = sweep_report,
 ) -> SweepResult:
-    """Log the tables, the advice, the report and the links."""
+    """Log the tables, the advice, the `report` and the links. `opening` precedes the verdict."""
     study, log = searched.study, searched.study.log
     steps, script = [], None
     if advice := advise(comparison):
@@ -122,13 +123,13 @@ def publish(
     if settling := replicates_to_settle(comparison):
         steps.append(f"{settling[1]}: {_extending(comparison.plan, log.run_id, settling[0])}")
     log_comparison(log, comparison)
-    study.log_result(shared_rows=comparison.shared_rows, steps=steps, notes=notes)
-    log.log_text(REPORT, sweep_report(comparison, searched.curve, steps, notes))
+    study.log_result(shared_rows=comparison.shared_rows, steps=steps, notes=notes, opening=opening)
+    log.log_text(REPORT, report(comparison, searched.curve, steps, notes))
     log_headline_picture(log, comparison)
-    urls = log_links(log, comparison, [*notes, *steps])
+    urls = log_links(log, comparison, [*notes, *steps], opening)
     log_curves(log)
     return SweepResult(
-        *study.address, comparison, urls, tuple(steps), script, model_uri, tuple(notes)
+        *study.address, comparison, urls, tuple(steps), script, tuple(notes), tuple(opening)
     )
 
 

@@ -15,25 +15,25 @@ from numpy.typing import ArrayLike
 
 from mlp_overlap._core.errors import InputError
 from mlp_overlap.analysis.eligibility import check_shrinkable
-from mlp_overlap.analysis.shrinking import shrink as shrink_network
 from mlp_overlap.commands.call import Call, OpenStudy
 from mlp_overlap.commands.checks import check_comparable, design_of
+from mlp_overlap.commands.delivering import deliver, members_of, register, shrunk
 from mlp_overlap.commands.options import Reading, TableOptions
 from mlp_overlap.commands.preview import Preview
 from mlp_overlap.commands.results import SweepResult
-from mlp_overlap.commands.searching import Searched, likely_tasks, publish, search
-from mlp_overlap.comparison.baselines import baselines_of, best_on_average
-from mlp_overlap.comparison.comparison import Comparison
-from mlp_overlap.engine.task import Task
+from mlp_overlap.commands.searching import likely_tasks, publish, search
+from mlp_overlap.comparison.held_out import held_out
 from mlp_overlap.plans import PlanLike, load_plan
 from mlp_overlap.plans.for_tables import table_plan
-from mlp_overlap.tables.preparing.sources import TableSplits, WholeTable
+from mlp_overlap.report.table import table_report
+from mlp_overlap.tables.preparing.encoding import ramps_for
+from mlp_overlap.tables.preparing.sources import TableSplits
 from mlp_overlap.tables.reading.arrays import frame_of_arrays
 from mlp_overlap.tables.reading.loading import load_table
 from mlp_overlap.tables.table import Table
-from mlp_overlap.tracking.client.records import Record, points
-from mlp_overlap.tracking.client.registry import register_model
+from mlp_overlap.tracking.client.records import Record
 from mlp_overlap.tracking.publish.datasets import dataset_of
+from mlp_overlap.tracking.publish.serving import how_to_serve
 
 Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame | ArrayLike | None
 Target: TypeAlias = str | int | pd.Series | ArrayLike | None
@@ -88,9 +88,11 @@ def table(
         call.progress.note(rows.summary() + "\n")
 
         keys = call.keys(plan, default={})
-        resolved = call.grown(table_plan(keys, call.overrides, rows.name, len(rows.labels)))
+        name = rows.target if frame is not None else f"{rows.target[:50]} in {rows.name}"
+        resolved = call.grown(table_plan(keys, call.overrides, name, len(rows.labels)))
         check_comparable(resolved)
-        splits = TableSplits(rows, resolved.seed, resolved.replicates)
+        ramps = 0 if resolved.model else ramps_for(rows)  # Its author expects an input a number.
+        splits = TableSplits(rows, resolved.seed, resolved.replicates, ramps)
         design = design_of(load_plan(resolved, **splits.sizes.as_keys()), call.progress, splits)
         tasks = likely_tasks(design)
         for task in tasks if asked.get("shrink") else ():
@@ -99,15 +101,32 @@ def table(
             return Preview(design, tasks, options.get("workers"))
         with call.open(design, len(tasks)) as study:
             study.datasets.adopt(splits, _track(study, rows, asked))
-            comparison, searched = search(study)
-            baselines = baselines_of(splits, resolved.replicates, design.settings)
-            comparison = replace(comparison, shared_rows=splits.shared_rows, baselines=baselines)
-            model_uri, notes = _refit(searched, comparison, rows, asked)
-            result = publish(searched, comparison, model_uri, notes)
-            if model_uri and "register" in asked:
-                register_model(study.log, asked["register"])
-                study.log.send(lambda: study.progress.note(f"Registered as {asked['register']}."))
-            return study.log.finish(result)
+            return _study(study, splits, asked)
+
+
+def _study(study: OpenStudy, splits: TableSplits, asked: dict[str, Any]) -> SweepResult:
+    log = study.log
+    comparison, searched = search(study)
+    with study.progress.bar("Scoring"):
+        members = members_of(searched, comparison)
+        members = shrunk(splits, members) if asked.get("shrink") else members
+        tested = held_out(splits, members, study.progress.update)
+    settings = pd.DataFrame({"setting": [setting.index for setting in comparison.settings]})
+    baselines = settings.merge(tested.baselines, how="cross")
+    comparison = replace(comparison, shared_rows=splits.shared_rows, baselines=baselines)
+    if not members:
+        notes = ["There is no model: the networks diverged. Lower learning_rate."]
+        return log.finish(publish(searched, comparison, notes))
+
+    model = deliver(log, comparison, splits, members, tested, asked)
+    card, opening = model.scorecard, model.opening
+    report = partial(table_report, card=card, opening=opening, target=splits.table.target)
+    result = publish(searched, comparison, [model.note], opening, report)
+    registration = register(log, asked["register"], model) if "register" in asked else None
+    result = log.finish(replace(result, model_uri=model.uri, scores=card.scores))
+    registered = registration.uri if registration else None  # Known only now that all is sent.
+    serving = how_to_serve(log.store.uri, log.run_id, model.uri, registered, model.request)
+    return replace(result, registered_uri=registered, serving=serving)
 
 
 def _locate(data: Data, target: Target) -> tuple[pd.DataFrame | None, dict[str, Any]]:
@@ -143,44 +162,3 @@ def _track(study: OpenStudy, rows: Table, asked: dict[str, Any]) -> Dataset:
     kind, source = ("local", {"uri": asked["data"]}) if "data" in asked else ("code", {"tags": {}})
     profile = {"num_rows": len(frame)}
     return dataset_of(rows.name, rows.digest[:32], kind, json.dumps(source), frame, profile)
-
-
-def _refit(
-    searched: Searched, comparison: Comparison, rows: Table, asked: dict[str, Any]
-) -> tuple[str | None, tuple[str, ...]]:
-    """Train and log the final model. Return its URI, and what to tell the user about it."""
-    from mlp_overlap.tracking.publish import table_models  # Imports TensorFlow.
-
-    study, plan = searched.study, comparison.plan
-    no_model = None, ("There is no model: the networks diverged. Lower learning_rate.",)
-    if not (best := best_on_average(comparison.measures, plan.chosen_knobs)):
-        return no_model
-    task, width, epoch = (
-        searched.curve(best["setting"], best).task,
-        best["hidden_units"],
-        best["epoch"],
-    )
-    whole = WholeTable(rows, plan.seed, replicates=1)
-    setting = replace(task.setting, index=len(comparison.settings), source=whole)
-    study.trainer.request(Task(setting, task.candidate, range(1), (epoch,), plan.seed))
-    (curve,) = study.trainer.finished()
-    if not (network := curve.best_network()).is_finite:
-        return no_model
-
-    kind = f"{width} hidden units" if width else "the linear model"
-    facts = {"model_hidden_units": width, "model_epochs": epoch}
-    told = f"Refitted on all rows: {kind}, trained for {epoch:,} epochs"
-    if asked.get("shrink") and width:
-        network = shrink_network(network, whole.replicate(0).train.x)
-        facts["hidden_units_kept"] = network.architecture.hidden_units
-        told += f", then shrunk to {facts['hidden_units_kept']}"
-    save = partial(
-        table_models.save_classifier,
-        rows,
-        whole.encoder(0),
-        network,
-        asked.get("upload_rows", False),
-    )
-    uri = study.log.log_model(save)
-    study.log.log(Record(metrics=points(facts)))
-    return uri, (f"{told}.", f"To serve it: mlflow models serve -m {uri} --env-manager local")

@@ -1,30 +1,56 @@
-"""The simpler models that networks on a user's table should beat."""
+"""The simpler models that networks on a user's table should beat.
+
+Like a network, each learns from a split's training rows and is tuned on its validation rows.
+"""
 
 import inspect
+import math
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from mlp_overlap._core.arrays import FloatArray
-from mlp_overlap._core.samples import Replicate, Source
-from mlp_overlap.measures.scores import Scorer, one_hot
-from mlp_overlap.plans import Cell
+from mlp_overlap._core.samples import Replicate
+from mlp_overlap.measures.estimates import log_losses
+
+TREES, LINEAR, COMMONEST = "boosted trees", "linear model", "commonest class"
+
+_MOST_ROUNDS = 300
+_PENALTIES = (0.01, 0.1, 1, 10, 100)  # scikit-learn's C, from the strongest penalty.
+_WORTH_THREADS = 5_000_000  # Among fewer values, threads mostly wait for each other.
 
 
-def baselines_of(source: Source, replicates: int, settings: Sequence[Cell]) -> pd.DataFrame:
-    """Score each baseline on each split, and repeat the rows for each of the `settings`."""
-    rows = []
-    for replicate in range(replicates):
-        split = source.replicate(replicate)
-        scorer = Scorer(one_hot(split.test.y, source.n_classes))
-        for name, outputs in {"linear model": _linear, "commonest class": _priors}.items():
-            scores = {k: float(v) for k, v in scorer.score(outputs(split)).items()}
-            rows.append({"replicate": replicate, "baseline": name} | scores)
-    return pd.DataFrame({"setting": s.index} | row for s in settings for row in rows)
+def baseline_outputs(split: Replicate, seed: int) -> dict[str, FloatArray]:
+    """Return each baseline's probabilities for the test rows, as (n_classes, n_rows)."""
+    threads = None if split.train.x.size > _WORTH_THREADS else 1
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(threads, "openmp"):
+        return {TREES: _trees(split, seed), LINEAR: _linear(split), COMMONEST: _priors(split)}
+
+
+def _trees(split: Replicate, seed: int) -> Any:
+    train, val, test = split
+    model = HistGradientBoostingClassifier(
+        max_iter=_MOST_ROUNDS, early_stopping=True, tol=1e-4, random_state=seed % 2**32
+    )
+    _fit(model, train.x, train.y, X_val=val.x, y_val=val.y)
+    return model.predict_proba(test.x).T
+
+
+def _linear(split: Replicate) -> Any:
+    """Weaken the penalty for as long as the validation loss falls."""
+    train, val, test = split
+    model, lowest = LogisticRegression(warm_start=True), math.inf
+    for penalty in _PENALTIES:
+        _fit(model.set_params(C=penalty), train.x, train.y)
+        loss = log_losses(model.predict_proba(val.x).T, val.y).mean()
+        if loss >= lowest:
+            break
+        lowest, outputs = loss, model.predict_proba(test.x).T
+    return outputs
 
 
 def _priors(split: Replicate) -> FloatArray:
@@ -32,17 +58,6 @@ def _priors(split: Replicate) -> FloatArray:
     return np.broadcast_to(shares[:, None], (len(shares), len(split.test.y)))
 
 
-def _linear(split: Replicate) -> Any:
-    model = LogisticRegression()
-    with warnings.catch_warnings(action="ignore"):
-        # Unwrapped, so that MLflow's autologging does not take it for the user's own fit.
-        inspect.unwrap(LogisticRegression.fit)(model, split.train.x, split.train.y)
-    return model.predict_proba(split.test.x).T
-
-
-def best_on_average(measures: pd.DataFrame, knobs: Sequence[str]) -> dict[str, Any] | None:
-    """Return the `setting`, knobs and `epoch` with the lowest mean `val_loss` over replicates."""
-    losses = measures.fillna({"val_loss": np.inf})
-    means = losses.groupby([*knobs, "epoch", "setting"], as_index=False)["val_loss"].mean()
-    best: dict[str, Any] = means.nsmallest(1, "val_loss").to_dict("records")[0]
-    return best if np.isfinite(best["val_loss"]) else None
+def _fit(model: Any, *rows: Any, **options: Any) -> None:
+    """Fit unwrapped, so that MLflow's autologging does not take it for the user's own fit."""
+    inspect.unwrap(type(model).fit)(model, *rows, **options)

@@ -80,17 +80,19 @@ def _failures(comparison: Comparison) -> Iterator[str]:
 
 
 def _baselines(lead: Comparison) -> Iterator[str]:
-    """Set the strategy that did best against each simpler model that it does not clearly beat."""
+    """Strategies are hardly worth comparing if the best of them does no better than guessing."""
     if lead.baselines is None or lead.headline.units < 2:
         return
     metric = lead.score if lead.score in lead.baselines else "log_loss"
     means = lead.paired.groupby("strategy")[metric].mean()
     best = str((direction(metric) * means).idxmin())
-    for name in lead.baselines["baseline"].unique():
-        verdict = lead.judge((name, best), metric=metric)
-        advantage = verdict.advantage(verdict.order[0])
-        gap = f"{amounts.gap(advantage.mean, metric)} ({amounts.span(advantage, metric)})"
-        if verdict.winner == name:
-            yield f"The {name} beat the networks' best strategy, by {gap}."
-        elif verdict.winner == UNCLEAR:
-            yield f"It is unclear whether the networks beat the {name}: their advantage was {gap}."
+    verdict = lead.judge(("commonest class", best), metric=metric)
+    advantage = verdict.advantage(verdict.order[0])
+    gap = f"{amounts.gap(advantage.mean, metric)} ({amounts.span(advantage, metric)})"
+    if verdict.winner == verdict.first:
+        yield f"The commonest class beat the networks' best strategy, by {gap}."
+    elif verdict.winner == UNCLEAR:
+        yield (
+            "It is unclear whether the networks beat the commonest class: "
+            f"their advantage was {gap}."
+        )

@@ -8,13 +8,14 @@ from mlp_overlap.comparison.advice import Advice
 from mlp_overlap.models.builder import BuilderFacts
 from mlp_overlap.models.candidate import Candidate
 from mlp_overlap.plans import Plan, Setting
+from mlp_overlap.tables.preparing.sources import TableSplits
 
 
 def advice_script(plan: Plan, advice: Advice, words: str, builder: BuilderFacts | None) -> str:
     """Return the file's text. `words` head it as a comment."""
     assert isinstance(advice.setting, Setting)
     candidate = Candidate.of(plan, advice.setting, **advice.knobs)
-    n_classes = advice.setting.n_classes
+    n_classes, source = advice.setting.n_classes, advice.setting.source
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         undefined=jinja2.StrictUndefined,
@@ -24,6 +25,8 @@ def advice_script(plan: Plan, advice: Advice, words: str, builder: BuilderFacts 
         words=" ".join(words.split()),
         builder=builder,
         n_classes=n_classes,
+        on_table=isinstance(source, TableSplits),
+        ramps=isinstance(source, TableSplits) and source.ramps,
         patience=advice.patience,
         epochs=plan.epochs,
         batch_size=candidate.batch_size,

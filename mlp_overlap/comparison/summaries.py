@@ -7,9 +7,8 @@ import pandas as pd
 from mlp_overlap.comparison import amounts, patience, sentences
 from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.comparison.verdicts import TOO_SHORT
+from mlp_overlap.measures.estimates import SCORES
 from mlp_overlap.measures.intervals import Interval
-
-_BESIDE_BASELINES = ("test_error", "balanced_error", "log_loss", "auc")
 
 
 class Summary(NamedTuple):
@@ -65,6 +64,10 @@ def patiences(comparison: Comparison) -> list[Summary]:
     return [Summary(pd.DataFrame(table), caption)]
 
 
+def heading(score: str) -> str:
+    return amounts.name_of(score) + " (%)" * (amounts.scale_of(score) > 1)
+
+
 def _recipes(comparison: Comparison) -> Summary:
     recipes = comparison.recipes
     table = {
@@ -78,10 +81,9 @@ def _baselines(lead: Comparison) -> Summary:
     """A rare class cannot hide in all of these scores."""
     means = lead.scores.groupby("strategy", sort=False).mean(numeric_only=True)
     table = {"model": means.index} | {
-        amounts.name_of(name) + " (%)" * (amounts.scale_of(name) > 1): _numbers(means[name], name)
-        for name in means.filter(_BESIDE_BASELINES)
+        heading(name): _numbers(means[name], name) for name in means.filter(SCORES)
     }
-    caption = "The strategies beside simpler models, on the same splits."
+    caption = "Mean scores of one split's own network under each strategy, and of its baselines."
     if lead.score != "test_error":
         error = lead.judge(lead.plan.pair, metric="test_error")
         gap = amounts.with_span(error.advantage(error.second), "test_error", "+")

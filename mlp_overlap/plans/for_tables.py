@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from mlp_overlap._core.errors import InputError
-from mlp_overlap.plans.loading import PlanLike, keys_of, load_plan, override
 from mlp_overlap.plans.knobs import COMPILED_KNOBS, PERCEPTRON_KNOBS
+from mlp_overlap.plans.loading import PlanLike, keys_of, load_plan, override
 from mlp_overlap.plans.plan import DATA_KEYS, Plan
-
-_FULL_BATCH_ROWS = 2_000
 
 
 def table_plan(plan: PlanLike, overrides: Mapping[str, Any], name: str, n_rows: int) -> Plan:
@@ -31,15 +29,14 @@ def table_plan(plan: PlanLike, overrides: Mapping[str, Any], name: str, n_rows: 
 
 def _defaults(n_rows: int) -> dict[str, Any]:
     """More rows make each split more precise and each epoch more steps, so both are fewer."""
-    common = {
-        "hidden_units": "2:64",
-        "trials": 6,
+    return {
+        "hidden_units": "4:64",
+        "trials": 3,
+        "hidden_layers": 2,
+        "activation": "relu",
+        "learning_rate": 0.006,
+        "weight_decay": 0.15,
+        "batch_size": 64 if n_rows <= 2_000 else 128 if n_rows <= 20_000 else 256,
         "replicates": 20 if n_rows <= 20_000 else 10 if n_rows <= 200_000 else 5,
-    }
-    if n_rows <= _FULL_BATCH_ROWS:
-        return common | {"epochs": 1_000}
-    return common | {
-        "epochs": 10 * round(30 * (_FULL_BATCH_ROWS / n_rows) ** 0.3),
-        "batch_size": 128 if n_rows <= 20_000 else 256,
-        "learning_rate": 0.005,
+        "epochs": min(10 * round(20 * (1_000 / n_rows) ** 0.4), 400),
     }

@@ -15,20 +15,32 @@ def sweep_report(
     advice: Sequence[str] = (),
     notes: Sequence[str] = (),
 ) -> str:
-    """Return the page. Samples are drawn only for generated problems, never for a user's rows."""
     sections = [answer.section(comparison, notes)]
     sections += [Section("What to do", advice)] if advice else []
-    if comparison.headline.pairs:
-        widths = comparison.measures["hidden_units"].nunique() > 1
-        sections += [strategies.section(comparison), *_selection(comparison)]
-        sections += ladders.sections(comparison)
-        sections += [landscape.section(comparison)] if widths else []
-        sections.append(overlearning.learning_section(comparison))
-        sections += [] if comparison.shared_rows else [boundaries.section(comparison, curves)]
-        sections.append(overlearning.replay_section(comparison))
-        sections += [overlearning.weights_section(comparison, curves)] if widths else []
-    kicker = f"mlp-overlap · {comparison.plan.name}"
-    return render(sentences.title(comparison), sentences.headline(comparison), sections, kicker)
+    sections += evidence(comparison, curves)
+    title, lead = sentences.title(comparison), sentences.headline(comparison)
+    return render(title, lead, sections, kicker(comparison))
+
+
+def kicker(comparison: Comparison) -> str:
+    return f"mlp-overlap · {comparison.plan.name}"
+
+
+def evidence(comparison: Comparison, curves: boundaries.Curves) -> list[Section]:
+    """Return the figures behind a verdict. Samples are drawn for problems, never for a table."""
+    if not comparison.headline.pairs:
+        return []
+    widths = comparison.measures["hidden_units"].nunique() > 1
+    return [
+        strategies.section(comparison),
+        *_selection(comparison),
+        *ladders.sections(comparison),
+        *([landscape.section(comparison)] if widths else []),
+        overlearning.learning_section(comparison),
+        *([] if comparison.shared_rows else [boundaries.section(comparison, curves)]),
+        overlearning.replay_section(comparison),
+        *([overlearning.weights_section(comparison, curves)] if widths else []),
+    ]
 
 
 def _selection(comparison: Comparison) -> list[Section]:

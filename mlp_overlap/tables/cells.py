@@ -6,8 +6,9 @@ about a column: an `Encoder` is plain data that says what was decided.
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 
 # How a column's numbers are written: a decimal `mark` and `unit`, a date `layout`, or a `duration`.
 Notation = dict[str, Any]
+Inputs = NDArray[np.float32]
 
 TEXT = pd.StringDtype("pyarrow")
 
@@ -136,12 +138,19 @@ def _floats(text: pd.Series) -> pd.Series:
     return pd.Series(values, index=text.index, name=text.name)
 
 
+def _clipped(z: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(z / np.sqrt(1 + (z / _CLIP) ** 2))
+
+
 @dataclass(frozen=True)
 class Numbers:
-    """A column of numbers as one input, and a second that is 1 for a gap if `flags_gaps`.
+    """A column of numbers as one input, its ramps, and one that is 1 for a gap if `flags_gaps`.
 
     z = (value - `centre`) / `scale` is held between `low` and `high`, the range seen in
     training, and clipped smoothly to z / sqrt(1 + (z / 3)²) (Holzmüller et al. 2024). A gap is 0.
+    The range of that is cut into as many equal stretches as there are `ramps`. A ramp rises by 1
+    along its stretch and is level elsewhere, which lets a network draw a sharp line in one column
+    (Gorishniy et al. 2022).
     """
 
     name: str
@@ -151,19 +160,29 @@ class Numbers:
     low: float
     high: float
     flags_gaps: bool
+    ramps: int = 0
 
     @property
     def width(self) -> int:
-        return 1 + self.flags_gaps
+        return 1 + self.ramps + self.flags_gaps
 
-    def encode(self, cells: pd.Series, out: NDArray[np.float64]) -> None:
+    def encode(self, values: NDArray[np.float64], out: Inputs) -> None:
         """Fill `out`, which is zeros of (n_rows, width)."""
-        values = self._read(cells)
-        z = np.clip((values - self.centre) / self.scale, self.low, self.high)
-        out[:, 0] = np.nan_to_num(z / np.hypot(1, z / _CLIP), copy=False)
-        out[:, 1:] = np.isnan(values)[:, None]
+        gaps = np.isnan(values)
+        z = ((values - self.centre) / self.scale).clip(self.low, self.high)
+        out[:, 0] = z = _clipped(np.where(gaps, 0, z).astype(np.float32))
+        if self.ramps and self.high > self.low:
+            knots = np.linspace(
+                *_clipped(np.array([self.low, self.high])), self.ramps + 1, dtype="f4"
+            )
+            start, end, ramps = knots[:-1], knots[1:], out[:, 1 : 1 + self.ramps]
+            np.clip(z[:, None], start, end, out=ramps)
+            ramps -= np.clip(0, start, end)
+            ramps /= end - start
+        if self.flags_gaps:
+            out[:, -1] = gaps
 
-    def _read(self, cells: pd.Series) -> NDArray[np.float64]:
+    def read(self, cells: pd.Series) -> NDArray[np.float64]:
         """Take numbers as they are, and read text as the training table's was read."""
         if pd.api.types.is_numeric_dtype(cells):
             values = cells.to_numpy(float, na_value=np.nan)
@@ -207,14 +226,25 @@ class Categories:
     def width(self) -> int:
         return len(self.known) + self.pooled
 
-    def encode(self, cells: pd.Series, out: NDArray[np.float64]) -> None:
-        """Fill `out`, which is zeros of (n_rows, width)."""
-        # A request may spell a category otherwise, or hold 2134 because pandas parsed 02134.
-        exact = {value: at for at, value in enumerate(self.known)}
-        loose = {_loosely(value): at for value, at in reversed(exact.items())}
+    def read(self, cells: pd.Series) -> pd.Categorical:
         codes, distinct = tidy(cells).fillna("").factorize()
-        places = [exact.get(v, loose.get(_loosely(v), len(exact))) for v in distinct.tolist()]
-        out[:] = np.array(places, dtype=int)[codes, None] == np.arange(self.width)
+        return pd.Categorical.from_codes(codes, distinct.astype(object))
+
+    def encode(self, values: pd.Categorical, out: Inputs) -> None:
+        """Fill `out`, which is zeros of (n_rows, width)."""
+        codes, present = pd.factorize(values.codes)
+        places = [self._place(value) for value in values.categories.to_numpy()[present]]
+        out[:] = (np.arange(self.width)[:, None] == np.array(places, dtype=int)[codes]).T
+
+    def _place(self, value: str) -> int:
+        """A request may spell a category otherwise, or hold 2134 because pandas parsed 02134."""
+        exact, loose = self._places
+        return exact[value] if value in exact else loose.get(_loosely(value), len(exact))
+
+    @cached_property
+    def _places(self) -> tuple[dict[str, int], dict[str | float | bool, int]]:
+        exact = {value: at for at, value in enumerate(self.known)}
+        return exact, {_loosely(value): at for value, at in reversed(exact.items())}
 
 
 def _loosely(text: str) -> str | float | bool:
@@ -244,12 +274,18 @@ class Encoder:
     def width(self) -> int:
         return sum(column.width for column in self.columns)
 
-    def transform(self, rows: pd.DataFrame, width: int = 0) -> NDArray[np.float64]:
+    def transform(self, rows: pd.DataFrame, width: int = 0) -> Inputs:
         """Return (n_rows, n_inputs), padded with zeros to `width`. A bad cell is a ValueError."""
-        inputs = np.zeros((len(rows), max(width, self.width)), order="F")
-        start = 0
-        for column in self.columns:
-            cells = rows[column.name].reset_index(drop=True)
-            column.encode(cells, inputs[:, start : start + column.width])
-            start += column.width
+        inputs = np.zeros((len(rows), max(width, self.width)), np.float32, order="F")
+        self.encode(self.read(rows), inputs)
         return inputs
+
+    def read(self, rows: pd.DataFrame) -> list[Any]:
+        """Return each column's values. All the encoders of one table read them alike."""
+        return [column.read(rows[column.name].reset_index(drop=True)) for column in self.columns]
+
+    def encode(self, values: Sequence[Any], out: Inputs) -> None:
+        start = 0
+        for column, own in zip(self.columns, values, strict=True):
+            column.encode(own, out[:, start : start + column.width])
+            start += column.width

@@ -53,6 +53,7 @@ def test_the_verdict_uses_the_corrected_interval_and_no_posterior(result):
 
 def test_networks_beat_the_baselines_where_no_line_will_do(result):
     errors = result.comparison.baselines.groupby("baseline")["test_error"].mean()
+    assert errors.pop("boosted trees") < 0.1
     assert errors.min() > 0.3 > 0.1 > result.verdicts["duration"].item()
     assert "whether the networks beat" not in repr(result)
 
@@ -140,8 +141,8 @@ def test_held_out_rows_play_no_part_in_the_encoding():
 
 def test_large_tables_get_batches_fewer_splits_and_fewer_epochs_on_a_fixed_ladder():
     small, large = (table_plan({}, {}, "t", rows) for rows in (500, 100_000))
-    assert (small.batch_size, small.hidden_units) == ("full", (2, 4, 8, 16, 32, 64))
-    assert large.batch_size < 1000
+    assert (small.batch_size, small.hidden_units) == (64, (4, 16, 64))
+    assert small.batch_size < large.batch_size < 1000
     assert large.replicates < small.replicates
     assert large.epochs < small.epochs
 

@@ -11,9 +11,10 @@ from mlflow.pyfunc import scoring_server
 
 from mlp_overlap.models.network import Network, Scaling
 from mlp_overlap.models.perceptron import Perceptron
-from mlp_overlap.tables.preparing.sources import WholeTable
+from mlp_overlap.tables.preparing.sources import TableSplits
 from mlp_overlap.tables.reading.arrays import frame_of_arrays
 from mlp_overlap.tables.reading.loading import load_table
+from mlp_overlap.tracking.publish.serving import invented_row
 from mlp_overlap.tracking.publish.table_models import save_classifier
 
 # Beside a column of type `any`, older versions take neither text/csv nor typed columns.
@@ -58,16 +59,19 @@ def drawn(columns):
 
 
 def saved(table, path):
-    """Return a model with random weights, and what its network says of the table's rows."""
-    whole = WholeTable(table, 0, 1)
-    x, shape = (
-        whole.replicate(0).train.x,
-        Perceptron(whole.n_features, (), 2, "tanh", "cross_entropy"),
-    )
-    weights = np.random.default_rng(0).normal(0, 0.3, shape.n_weights).astype("float32")
-    network = Network(shape, weights, Scaling.of(x, scaled=True))
-    save_classifier(table, whole.encoder(0), network, False, path / "model")
-    return mlflow.pyfunc.load_model(path / "model"), network.outputs(x)[0]
+    """Return a model of two networks with random weights, and their mean for the table's rows."""
+    splits, rng = TableSplits(table, 0, 2, ramps=4), np.random.default_rng(0)
+    shape = Perceptron(splits.n_features, (), 2, "tanh", "cross_entropy")
+    inputs = [splits.encoded(index, np.arange(len(table.labels))).x for index in range(2)]
+    networks = [
+        Network(shape, rng.normal(0, 0.3, shape.n_weights).astype("f4"), Scaling.of(x, scaled=True))
+        for x in inputs
+    ]
+    encoders = [splits.encoder(index) for index in range(2)]
+    example = invented_row(encoders[0])[[*table.features]]
+    save_classifier(table, encoders, networks, example, path / "model")
+    outputs = [network.outputs(x)[0] for network, x in zip(networks, inputs, strict=True)]
+    return mlflow.pyfunc.load_model(path / "model"), np.mean(outputs, axis=0)
 
 
 def post(model, body, content_type):

@@ -13,43 +13,60 @@ from mlp_overlap.tables.table import Table
 
 _MIN_ROWS = 3  # For a category, or the gaps among numbers, to get an input.
 _SMALL_TABLE = 20_000
+_MOST_RAMPS = 8  # For one column.
+_ALL_RAMPS = 128
+_RAMP_VALUES = 10_000_000
+_FARTHEST = 1e6  # In scales. Its square is well within single precision.
 _NORMAL_SPREAD = 1.28  # 80% of a normal distribution lies within this many deviations.
 
 
-def fit_encoder(table: Table, rows: IntArray) -> Encoder:
+def fit_encoder(table: Table, rows: IntArray, ramps: int = 0) -> Encoder:
     """Learn from `rows` how to scale numbers and which categories get an input.
 
     The inputs do not depend on the order of the table's rows or columns.
     """
     numbers = [
-        _fit_numbers(name, table.features[name].to_numpy()[rows], table.notations[name])
-        for name in sorted(table.numbers, key=fold_name)
+        _fit_numbers(name, table.features[name].to_numpy()[rows], table.notations[name], ramps)
+        for name in sorted(table.numbers, key=_by_name)
     ]
     categories = [
         _fit_categories(table, table.features[name].iloc[rows])
-        for name in sorted(table.categories, key=fold_name)
+        for name in sorted(table.categories, key=_by_name)
     ]
     return Encoder(numbers, categories)
 
 
-def encoded_width(table: Table) -> int:
+def ramps_for(table: Table) -> int:
+    """Return how many ramps a number may get. Wide and long tables get fewer, or none."""
+    inputs = min(_ALL_RAMPS, _RAMP_VALUES // len(table.labels))
+    ramps = min(_MOST_RAMPS, inputs // max(len(table.numbers), 1))
+    return ramps if ramps > 1 else 0
+
+
+def encoded_width(table: Table, ramps: int = 0) -> int:
     """Return the most inputs that an encoder fitted on any of the table's rows can give."""
     flags = sum(int(table.features[name].isna().sum() >= _MIN_ROWS) for name in table.numbers)
     one_hot = sum(_fit_categories(table, table.features[name]).width for name in table.categories)
-    return len(table.numbers) + flags + one_hot
+    return len(table.numbers) * (1 + ramps) + flags + one_hot
 
 
-def _fit_numbers(name: str, values: FloatArray, notation: Notation) -> Numbers:
+def _by_name(name: str) -> tuple[int, str]:
+    """An array's columns keep their order, which a user's own network may rely on."""
+    return len(name) * name.isdecimal(), fold_name(name)
+
+
+def _fit_numbers(name: str, values: FloatArray, notation: Notation, ramps: int) -> Numbers:
     present = values[~np.isnan(values)]
     flags_gaps = len(values) - len(present) >= _MIN_ROWS
     if not len(present):
-        return Numbers(name, notation, 0.0, 1.0, 0.0, 0.0, flags_gaps)
+        return Numbers(name, notation, 0.0, 1.0, 0.0, 0.0, flags_gaps, ramps)
     median = float(np.median(present))
     scale = float(f"{_spread(present, median):.3g}")
     # All is rounded to about a hundredth of the scale, so that the model holds nobody's value.
     centre = round(median, 2 - math.floor(math.log10(scale)))
-    low, high = (round(float(end - centre) / scale, 2) for end in (present.min(), present.max()))
-    return Numbers(name, notation, centre, scale, low, high, flags_gaps)
+    ends = (np.array([present.min(), present.max()]) - centre) / scale
+    low, high = ends.clip(-_FARTHEST, _FARTHEST).round(2).tolist()
+    return Numbers(name, notation, centre, scale, low, high, flags_gaps, ramps)
 
 
 def _spread(values: FloatArray, median: float) -> float:

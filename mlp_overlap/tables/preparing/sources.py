@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -17,12 +18,13 @@ from mlp_overlap.tables.table import Table
 
 @dataclass(frozen=True, eq=False)
 class TableSplits:
-    """Repeated stratified splits of one table."""
+    """Repeated stratified splits of one table. Each of its numbers gets up to so many `ramps`."""
 
     table: Table
     seed: int
     replicates: int
-    _encoders: dict[int, Encoder] = field(default_factory=dict, repr=False)
+    ramps: int = 0
+    _encoders: dict[int, Encoder] = field(default_factory=dict, init=False, repr=False)
     scaled = True
 
     def __post_init__(self) -> None:
@@ -34,7 +36,7 @@ class TableSplits:
 
     @cached_property
     def n_features(self) -> int:
-        return encoded_width(self.table)
+        return encoded_width(self.table, self.ramps)
 
     @property
     def n_classes(self) -> int:
@@ -59,32 +61,27 @@ class TableSplits:
 
     def encoder(self, index: int) -> Encoder:
         if index not in self._encoders:
-            self._encoders[index] = fit_encoder(self.table, self.split(index).train)
+            self._encoders[index] = fit_encoder(self.table, self.split(index).train, self.ramps)
         return self._encoders[index]
 
     def replicate(self, index: int) -> Replicate:
-        split, encoder = self.split(index), self.encoder(index)
+        split = self.split(index)
+        return Replicate(
+            *(self.encoded(index, rows) for rows in (split.train, split.val, split.test))
+        )
 
-        def encoded(rows: IntArray) -> Rows:
-            # A split may lack some categories, but its networks have as many inputs as the others.
-            x = encoder.transform(self.table.features.iloc[rows], self.n_features)
-            return Rows(x, self.table.labels[rows])
+    def encoded(self, index: int, rows: IntArray) -> Rows:
+        """A split may lack some categories, but its networks have as many inputs as the others."""
+        encoder = self.encoder(index)
+        x = np.zeros((len(rows), self.n_features), np.float32, order="F")
+        encoder.encode([column[rows] for column in self._values], x)
+        return Rows(x, self.table.labels[rows])
 
-        return Replicate(encoded(split.train), encoded(split.val), encoded(split.test))
+    @cached_property
+    def _values(self) -> list[Any]:
+        return self.encoder(0).read(self.table.features)
 
     @cached_property
     def _counts(self) -> IntArray:
         splits = map(self.split, range(1 if self.table.groups is None else self.replicates))
         return np.array([(len(s.train), len(s.val), len(s.test)) for s in splits])
-
-
-class WholeTable(TableSplits):
-    """Every row as training rows, for the final model. Its other splits only detect divergence."""
-
-    @cached_property
-    def n_features(self) -> int:
-        return self.encoder(0).width
-
-    def split(self, index: int) -> Split:
-        rows = np.arange(len(self.table.labels))
-        return Split(rows, rows[:1], rows[:1])

@@ -9,7 +9,8 @@ from mlp_overlap.tables.limits import MIN_CLASS_SIZE
 from mlp_overlap.tables.table import Table
 
 _TRAIN, _VAL, _TEST = range(3)
-_HELD_OUT = 0.2  # The share of the test rows, and again of the validation rows.
+_FOLDS = 5
+_HELD_OUT = 1 / _FOLDS  # The share of the test rows, and again of the validation rows.
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +25,12 @@ class Split:
 def split_rows(table: Table, seed: int, replicate: int) -> Split:
     """Split each class about 60/20/20, keeping groups whole and every class in training.
 
-    scikit-learn's splitters promise neither that, nor three parts that are never empty.
+    scikit-learn's splitters promise neither that, nor three parts that are never empty. Five
+    replicates in a row share one shuffle and take their test rows from each fifth of it in turn,
+    so that, but for rounding, they test every row once.
     """
-    rng = np.random.default_rng([seed, replicate])
+    shuffle, fold = divmod(replicate, _FOLDS)
+    rng = np.random.default_rng([seed, shuffle])
     labels = table.labels
     groups = np.arange(len(labels)) if table.groups is None else table.groups
     sizes = np.bincount(groups)
@@ -38,6 +42,7 @@ def split_rows(table: Table, seed: int, replicate: int) -> Split:
     parts = np.full(len(sizes), _TRAIN)
     for stratum in range(len(rarity)):
         members = rng.permutation(np.flatnonzero(strata == stratum))
+        members = np.roll(members, -round(fold * len(members) / _FOLDS))
         parts[members] = _deal(sizes[members])
 
     # A class whose groups were all dealt out with rarer ones may have missed training. It is in

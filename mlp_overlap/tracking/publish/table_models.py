@@ -1,7 +1,8 @@
-"""Save a table's final network with its encoder, as one MLflow model."""
+"""Save a table's networks with their encoders, as one MLflow model."""
 
 import json
 import tempfile
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib import resources
 from pathlib import Path
@@ -12,7 +13,9 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
-from mlp_overlap.models.export import to_keras
+from mlp_overlap.models.backend import keras
+from mlp_overlap.models.export import is_portable
+from mlp_overlap.models.isolation import isolated
 from mlp_overlap.models.network import Network
 from mlp_overlap.tables.cells import Encoder, parsed
 from mlp_overlap.tables.table import Table
@@ -24,20 +27,24 @@ _MIXES_TYPES = tuple(map(int, mlflow.__version__.split(".")[:2])) >= (3, 19)
 
 
 def save_classifier(
-    table: Table, encoder: Encoder, network: Network, real_example: bool, path: Path
+    table: Table,
+    encoders: Sequence[Encoder],
+    networks: Sequence[Network],
+    example: pd.DataFrame,
+    path: Path,
 ) -> None:
     facts = {
         "target": table.target,
         "classes": table.classes,
         "header": table.header,
-        "encoder": asdict(encoder),
+        "inputs": networks[0].architecture.n_features,
+        "encoders": [asdict(encoder) for encoder in encoders],
     }
-    example = table.features.head() if real_example else _invented_row(encoder)[[*table.features]]
     package = resources.files("mlp_overlap.tables")
     with tempfile.TemporaryDirectory() as folder:
-        files = {"network": Path(folder, "network.keras"), "table": Path(folder, "table.json")}
-        to_keras(network).save(files["network"])
-        files["table"].write_text(json.dumps(facts, indent=1))
+        network = isolated(lambda: _save_mean(networks, Path(folder)))
+        files = {"network": network, "table": Path(folder, "table.json")}
+        files["table"].write_text(json.dumps(facts))
         mlflow.pyfunc.save_model(
             str(path),
             python_model=str(package / "serving" / "served.py"),
@@ -47,6 +54,23 @@ def save_classifier(
             input_example=example.set_axis(example.columns.astype(object), axis="columns"),
             pip_requirements=requirements("pandas", "pyarrow"),
         )
+
+
+def _save_mean(networks: Sequence[Network], folder: Path) -> Path:
+    """Save one Keras model, which has an input for each network and averages their outputs."""
+    inputs, outputs = [], []
+    for n, network in enumerate(networks):
+        inputs.append(rows := keras.Input((network.architecture.n_features,), name=f"rows_{n}"))
+        for layer in network.architecture.keras_layers(network.weights):
+            layer.name = f"{layer.name}_of_{n}"
+            rows = layer(rows)
+        outputs.append(rows)
+    model = keras.Model(inputs, keras.layers.Average()(outputs), name="ensemble")
+    if is_portable(model):
+        model.save(path := folder / "network.keras")
+    else:
+        model.export(path := folder / "network", verbose=False)
+    return path
 
 
 def _signature(table: Table) -> ModelSignature:
@@ -72,13 +96,3 @@ def _is_text(table: Table, name: str) -> bool:
     if len(set(lookalikes)) < len(lookalikes):
         return True  # Only as text does 3.10 stay apart from 3.1 in a text/csv request.
     return not (lookalikes or cells.hasnans or name in table.typed)
-
-
-def _invented_row(encoder: Encoder) -> pd.DataFrame:
-    """An example made of rounded medians and the commonest categories, which is nobody's row."""
-    numbers = {
-        c.name: [round(c.centre, 0) if "thousands_points" in c.notation else c.centre]
-        for c in encoder.numbers
-    }
-    categories = {c.name: [next(filter(None, c.known), "")] for c in encoder.categories}
-    return pd.DataFrame(numbers | categories)
