@@ -114,10 +114,18 @@ class Population:
 
     def _call(self, method: Callable[..., Any], *arrays: Any) -> Any:
         tensors = [*map(tf.convert_to_tensor, arrays)]
-        if method.__name__ not in self._compiled:
-            traced = tf.function(method, jit_compile=self._architecture.compiles, autograph=False)
-            self._compiled[method.__name__] = traced.get_concrete_function(*tensors)
-        return self._compiled[method.__name__](*tensors)
+
+        def first_call(with_xla: bool) -> Any:
+            function = tf.function(method, jit_compile=with_xla, autograph=False)
+            self._compiled[method.__name__] = function.get_concrete_function(*tensors)
+            return self._compiled[method.__name__](*tensors)
+
+        if method.__name__ in self._compiled:
+            return self._compiled[method.__name__](*tensors)
+        try:
+            return first_call(with_xla=True)
+        except (tf.errors.InvalidArgumentError, tf.errors.UnimplementedError):
+            return first_call(with_xla=False)  # A user's model may hold what XLA cannot compile.
 
     def _assess(self, weights: Any, x: Any, targets: Any) -> tuple[Any, Any]:
         return self._architecture.evaluate(weights, x, tf.cast(targets, "float32"))[:2]

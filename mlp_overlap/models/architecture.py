@@ -53,10 +53,6 @@ class Architecture(Protocol):
         """About how many values the hidden layers compute for one sample."""
 
     @property
-    def compiles(self) -> bool:
-        """Whether XLA can compile it."""
-
-    @property
     def decays(self) -> FloatArray:
         """1 for each trainable weight that weight decay shrinks, and 0 for the others."""
 

@@ -94,6 +94,7 @@ class Built:
 
     @property
     def compiles(self) -> bool:
+        """Whether XLA can compile a step of its training."""
         return self._way is not None
 
     @cached_property

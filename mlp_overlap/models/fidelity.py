@@ -19,6 +19,7 @@ def check_faithful(built: Built) -> None:
     if shared or (built.optimizer and built.optimizer is other.optimizer):
         raise InputError("each call must make a new model, with new layers and a new optimizer.")
     _check_randomness(built)
+    _check_forward_pass(built, other)
     _check_loss(built, other)
     if built.optimizer:
         _check_optimizer(other.optimizer)
@@ -36,6 +37,18 @@ def _check_randomness(built: Built) -> None:
         )
 
 
+def _check_forward_pass(built: Built, model: Any) -> None:
+    """`stateless_call` gives back changes to fixed weights only."""
+    before = [variable.numpy() for variable in model.trainable_weights]
+    model(built.probe()[0], training=True)
+    for variable, value in zip(model.trainable_weights, before, strict=True):
+        if not np.array_equal(variable.numpy(), value):
+            raise InputError(
+                f"calling its model changes the trainable weight {variable.path}, as spectral "
+                "normalisation does. In a population only the optimizer can change those."
+            )
+
+
 def _check_loss(built: Built, model: Any) -> None:
     """A loss is measured row by row, so Keras's must be the mean of those, plus the penalties."""
     if type(model).compute_loss is not backend.keras.Model.compute_loss:
@@ -48,6 +61,7 @@ def _check_loss(built: Built, model: Any) -> None:
     x, state = built.probe()
     values = built.call(state, x, False)[0]
     targets = backend.tf.one_hot(np.arange(len(x)) % built.n_classes, built.n_classes)
+    model(x)  # Its penalties are those of its last call.
     theirs = model.compute_loss(x, built.head.labels(targets), values)
     ours = np.mean(built.head.row_losses(targets, values)) + sum(map(np.sum, model.losses))
     if not np.allclose(theirs, ours, rtol=1e-2, equal_nan=True):

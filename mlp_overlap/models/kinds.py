@@ -28,6 +28,6 @@ def built_from(candidate: Candidate, n_features: int, n_classes: int) -> Built:
     return _built(essence, n_features, n_classes, candidate.model.token)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _built(candidate: Candidate, n_features: int, n_classes: int, token: str) -> Built:
     return Built(candidate, n_features, n_classes)

@@ -37,8 +37,6 @@ class Perceptron:
     activation: Activation
     loss: Loss
 
-    compiles = True
-
     @property
     def hidden_units(self) -> int:
         """The width of the last hidden layer."""

@@ -64,6 +64,7 @@ SHARED = Dense(3)
         (lambda **_: stack(SHARED), "a new model"),
         (lambda **_: stack(Unseeded(), Dense(3)), "SeedGenerator"),
         (lambda **_: stack(Eager(), Dense(3)), "numpy"),
+        (lambda **_: stack(keras.layers.SpectralNormalization(Dense(3))), "changes the trainable"),
         (compiled(loss="categorical_crossentropy"), "expects probabilities"),
         (compiled(loss=keras.losses.MeanSquaredError("sum")), "a mean over the rows"),
         (compiled(optimizers.Lamb), "the optimizer Lamb"),

@@ -1,6 +1,7 @@
 """Users' models in the engine, against stock Keras from the same weights."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -119,6 +120,7 @@ def stock(task, replicate, labels, compiled=None):
     return model, history.history, x_test
 
 
+slow = partial(pytest.param, marks=pytest.mark.servers)
 LOGITS = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
 
 
@@ -127,9 +129,9 @@ LOGITS = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     [
         (everything, {}, lambda y: y, None),
         (subclassed, {"batch_size": 25}, lambda y: np.eye(3)[y], None),
-        (one_sigmoid, {"classes": 2}, lambda y: y[:, None] * 1.0, None),
-        (beyond_xla, {}, lambda y: y, (optimizers.Adam(0.02), LOGITS)),
-        (
+        slow(one_sigmoid, {"classes": 2}, lambda y: y[:, None] * 1.0, None),
+        slow(beyond_xla, {}, lambda y: y, (optimizers.Adam(0.02), LOGITS)),
+        slow(
             one_sigmoid,
             {"classes": 2, "loss": "cross_entropy", "optimizer": "sgd", "learning_rate": 0.5},
             lambda y: y[:, None] * 1.0,
