@@ -135,7 +135,9 @@ class Built:
         return isolated(lambda: state_of(self.build()), (seed, replicate, self.hidden_units))
 
     def gradients(self, state: State, x: Any, targets: Any, shares: Any) -> tuple[Any, State]:
-        return self._gradients(self._way or one_by_one, state, x, targets, shares)
+        with backend.tf.init_scope():  # The way is found outside the function being traced.
+            way = self._way or one_by_one
+        return self._gradients(way, state, x, targets, shares)
 
     def _gradients(
         self, way: Callable[..., Any], state: State, x: Any, targets: Any, shares: Any
