@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mlp_overlap.commands.analyze import analyze as analyze
     from mlp_overlap.commands.generate import generate as generate
     from mlp_overlap.commands.load import load as load
+    from mlp_overlap.commands.predict import predict as predict
     from mlp_overlap.commands.sweep import sweep as sweep
     from mlp_overlap.commands.table import table as table
     from mlp_overlap.commands.train import train as train
@@ -28,6 +29,7 @@ _HOMES = {
     "analyze": "commands.analyze",
     "generate": "commands.generate",
     "load": "commands.load",
+    "predict": "commands.predict",
     "sweep": "commands.sweep",
     "table": "commands.table",
     "train": "commands.train",

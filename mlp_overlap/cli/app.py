@@ -49,6 +49,14 @@ _add(
     target="The column to predict: its name, or its number from 1.",
 )
 _add(
+    "predict",
+    "Write the rows of a file with the predictions of a model that table logged.",
+    object,
+    model="The model: models:/NAME/VERSION, runs:/RUN_ID/model or its folder.",
+    data="The file of new rows, in any format that table reads. It needs no target.",
+    output="The file to write: .csv or .parquet.",
+)
+_add(
     "analyze",
     "Look inside the hidden layer: its statistics, bias and variance, and shrinking.",
     StudyOptions,

@@ -60,7 +60,7 @@ def read_column(
 
 def as_categories(cells: pd.Series) -> pd.Series:
     """Declare a column to be categories, whatever it holds."""
-    text = text_cells(cells, as_written=False)
+    text = text_cells(cells)
     # A gap makes floats of a frame's whole numbers.
     return (text.str.removesuffix(".0") if cells.dtype == "float64" else text).astype("category")
 

@@ -67,7 +67,7 @@ def _cells(column: pd.Series, *, is_target: bool, has_types: bool) -> pd.Series:
     declared = isinstance(column.dtype, pd.CategoricalDtype)
     if declared and is_target and types.is_numeric_dtype(column.cat.categories):
         return column
-    text = text_cells(column.astype(object) if declared else column, as_written=is_target)
+    text = text_cells(column.astype(object) if declared else column)
     return text.astype("category") if declared or (has_types and _holds_codes(column)) else text
 
 

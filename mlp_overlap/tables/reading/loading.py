@@ -18,7 +18,7 @@ from mlp_overlap.tables.reading.keys import why_a_key
 from mlp_overlap.tables.reading.leaks import refuse_leaks
 from mlp_overlap.tables.reading.numerals import usual_mark
 from mlp_overlap.tables.reading.rows import example_rows
-from mlp_overlap.tables.reading.sheet import Sheet, find_column
+from mlp_overlap.tables.reading.sheet import Sheet, find_column, with_gaps
 from mlp_overlap.tables.table import LeftOut, Table
 
 
@@ -45,6 +45,9 @@ def load_table(
         sheet, name = read_frame(data, target), "table"
     else:
         sheet, name = read_file(Path(data), target)
+    if sheet.cells.shape[1] == 1:
+        raise InputError("The table has one column, and a target and a feature are needed.")
+    sheet = with_gaps(sheet)
     group, dropped, kept, asked = _find_columns(sheet, group, drop, keep, categories)
 
     cells, rows_left_out = example_rows(sheet, group, keep_target=sheet.target in kept)

@@ -35,7 +35,8 @@ def sheet_of(
     head = [(line, [cell.strip() for cell in row]) for line, row in islice(records, HEAD_ROWS)]
     if not head:
         raise InputError(f"{path} is empty.")
-    if all(len(row) == 1 for _, row in head):
+    # New rows for a model of one feature need no more than that column, under its name.
+    if all(len(row) == 1 for _, row in head) and head[0][1] != [str(target)]:
         raise InputError(
             f"{path} has one column, and a target and a feature are needed. "
             "Separate columns with commas, semicolons, tabs, bars or spaces."
@@ -46,7 +47,7 @@ def sheet_of(
 
     remarks: list[int] = []
     rows = _aligned(chain(head[header.start :], records), header, remarks)
-    cells = _collect(rows, names, target_name)
+    cells = _collect(rows, names)
     titles = [line for i, (line, _) in enumerate(head[: header.start]) if i != header.row]
     left_out = tuple(
         LeftOut(places(pd.Index(lines, name="line")), reason)
@@ -86,7 +87,7 @@ def _ragged(line: int, row: list[str], width: int) -> InputError:
     )
 
 
-def _collect(records: Iterator[Record], names: list[str], target: str) -> pd.DataFrame:
+def _collect(records: Iterator[Record], names: list[str]) -> pd.DataFrame:
     """Gather rows into Arrow columns, a batch at a time so that few are ever Python strings."""
     width = len(names)
     lines: list[int] = []
@@ -101,8 +102,7 @@ def _collect(records: Iterator[Record], names: list[str], target: str) -> pd.Dat
     index = pd.Index(lines, name="line")
     columns = {
         name: text_cells(
-            pd.Series(pd.array(pa.chunked_array(chunks.pop(0)), dtype=TEXT), index=index),
-            as_written=name == target,
+            pd.Series(pd.array(pa.chunked_array(chunks.pop(0)), dtype=TEXT), index=index)
         )
         for name in names
     }

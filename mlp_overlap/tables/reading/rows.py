@@ -1,6 +1,7 @@
 """The rows of a sheet that are not examples: totals, repeated headers, and rows with no label."""
 
 import re
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -20,14 +21,22 @@ def example_rows(
 ) -> tuple[pd.DataFrame, list[LeftOut]]:
     """Return the cells of the rows that can be learnt from, and an account of the others."""
     cells = sheet.cells
+    lacking = {f"no value for {sheet.target}": unlabelled(cells[sheet.target], keep=keep_target)}
+    if group is not None:
+        lacking[f"no value for {group}"] = cells.index[cells[group].isna()]
+    return rows_of_data(sheet, lacking)
+
+
+def rows_of_data(
+    sheet: Sheet, more: Mapping[str, pd.Index] | None = None
+) -> tuple[pd.DataFrame, list[LeftOut]]:
+    """Leave out what is not data, and any `more` rows, which are given by their reason."""
+    cells = sheet.cells
     reasons = {
         "repeats the header": _repeated_headers(cells, sheet.target),
         "totals or a remark below the data": _foot(cells, sheet.target),
-        f"no value for {sheet.target}": unlabelled(cells[sheet.target], keep=keep_target),
+        **(more or {}),
     }
-    if group is not None:
-        reasons[f"no value for {group}"] = cells.index[cells[group].isna()]
-
     left_out = []
     unwanted = cells.index[:0]
     for reason, rows in reasons.items():
@@ -35,7 +44,7 @@ def example_rows(
             left_out.append(LeftOut(places(new), reason))
             unwanted = unwanted.union(new)
     if len(unwanted) == len(cells):
-        raise InputError(f"No rows are left to learn from. Left out {left_out[-1]}.")
+        raise InputError(f"No rows are left. Left out {left_out[-1]}.")
     return (cells.drop(unwanted) if len(unwanted) else cells), left_out
 
 

@@ -1,15 +1,19 @@
 """Named columns of cells, as a file or a frame gave them, before they have a meaning."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from mlp_overlap._core.errors import InputError
-from mlp_overlap.tables.cells import GAPS, distinct_names, tidy
+from mlp_overlap.tables.cells import GAPS, TEXT, distinct_names, tidy
 from mlp_overlap.tables.messages import listed, quoted
 from mlp_overlap.tables.spelling import fold_name
 from mlp_overlap.tables.table import LeftOut
+
+
+class NoSuchColumnError(InputError):
+    """A name or a number fits none of the columns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +34,26 @@ class Sheet:
     renamed: frozenset[str] = frozenset()
 
 
-def text_cells(cells: pd.Series, *, as_written: bool) -> pd.Series:
-    """Tidy a column. The target is left `as_written`, because NA may be one of its classes.
+def text_cells(cells: pd.Series) -> pd.Series:
+    """Return cells as text without padding. Marks such as NA stay, since they may name a class."""
+    return tidy(cells, frozenset({""}))
 
-    None waits until the column's job is known: it may name a class or a group.
+
+def with_gaps(sheet: Sheet) -> Sheet:
+    """Turn the marks for a gap into gaps, except in the target.
+
+    None waits until the column's job is known: it may name a group.
     """
-    return tidy(cells, frozenset({""}) if as_written else GAPS - {"None"})
+
+    def blanked(cells: pd.Series) -> pd.Series:
+        is_text = cells.dtype == TEXT or isinstance(cells.dtype, pd.CategoricalDtype)
+        if not is_text or cells.name == sheet.target:
+            return cells
+        marks = cells.isin(GAPS - {"None"})
+        return cells.mask(marks) if marks.any() else cells
+
+    columns = {name: blanked(cells) for name, cells in sheet.cells.items()}
+    return replace(sheet, cells=pd.DataFrame(columns, copy=False))
 
 
 def name_columns(header: Sequence[str], target: str | int) -> tuple[list[str], str]:
@@ -56,7 +74,7 @@ def find_column(names: Sequence[str], wanted: str | int, option: str) -> str:
     if len(found) > 1:
         raise InputError(f"{option} {quoted(text)} fits {len(found)} columns. Rename all but one.")
     if not found:
-        raise InputError(
+        raise NoSuchColumnError(
             f"{option} {quoted(text)} is not a column. Give a number from 1 to {len(names)}, "
             f"or one of: {listed([quoted(name) for name in names], most=60)}."
         )
