@@ -3,6 +3,7 @@
 python benchmarks/verdicts.py short       # Is a training that was cut short always flagged?
 python benchmarks/verdicts.py generated   # How often is a false winner named on a problem?
 python benchmarks/verdicts.py tables      # And on a table?
+python benchmarks/verdicts.py twice       # And if an unclear study is extended?
 """
 
 import sys
@@ -12,6 +13,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+from scipy.stats import ttest_1samp
 
 from mlp_overlap.commands.checks import Design
 from mlp_overlap.commands.searching import Searched, likely_tasks
@@ -99,6 +101,13 @@ def tables(count=200):
         report(f"{metric}, {count} tables", verdicts, np.mean([v.difference for v in verdicts]))
 
 
+def twice(replicates=40, studies=200_000):
+    """Two level strategies, and a second look with twice the replicates if the first is unclear."""
+    gaps = np.random.default_rng(0).normal(size=(studies, 2 * replicates))
+    first, second = (ttest_1samp(g, 0, axis=1).pvalue < 0.05 for g in (gaps[:, :replicates], gaps))
+    print(f"False winners: {first.mean():.1%} at one look, {(first | second).mean():.1%} at two.")
+
+
 def report(name, verdicts, truth):
     """An interval that misses the truth would name a winner if the two were level."""
     missed = np.mean([not v.ci_low <= truth <= v.ci_high for v in verdicts])
@@ -107,4 +116,4 @@ def report(name, verdicts, truth):
 
 
 if __name__ == "__main__":
-    {"short": short, "generated": generated, "tables": tables}[sys.argv[1]]()
+    {"short": short, "generated": generated, "tables": tables, "twice": twice}[sys.argv[1]]()

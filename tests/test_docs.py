@@ -27,7 +27,7 @@ def test_the_example_plans_are_valid_and_the_three_layouts_agree(tmp_path):
     for example in blocks("plans.md", "yaml"):
         (tmp_path / "plan.yaml").write_text(example)
         problems.append(settings_of(load_plan(tmp_path / "plan.yaml"))[0].problem.to_dict())
-    assert problems[1] == problems[2] == problems[3]
+    assert problems[2] == problems[3] == problems[4]
 
 
 def test_every_key_of_a_plan_is_documented():
