@@ -1,9 +1,10 @@
 import re
+import shutil
 
 import pytest
 
 from mlp_overlap.plans import Plan, load_plan, settings_of
-from tests.studies import PROJECT
+from tests.studies import PROJECT, python
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 
@@ -20,6 +21,36 @@ def test_the_python_examples_run():
     for example in blocks("python.md", "python"):
         exec(example, names)
     assert names["study"].best_trial.user_attrs["hidden_units"] in {3, 20}
+
+
+def test_the_examples_of_a_user_s_own_code_run():
+    names = {}
+    for example in blocks("your-own.md", "python"):
+        exec(example, names)
+    assert len(names["preview"].tasks) == 4 * (3 + 2)
+    assert 0 < names["mine"].bayes_error < 0.4
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_and_its_model_scores_as_advised(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for example in blocks("tutorial.md", "python"):
+        exec(example, names)
+    assert names["result"].comparison.outcome == "duration"
+    assert (
+        0.13 < names["error"] < 0.22
+    )  # The Bayes error is 0.15, and one sample's luck adds to it.
+
+
+@pytest.mark.slow
+def test_the_readme_s_further_commands_run_as_written(tmp_path):
+    text = (PROJECT / "README.md").read_text(encoding="utf-8")
+    shutil.copytree(PROJECT / "examples", tmp_path / "examples")
+    for script in re.findall(r"```sh\n(.*?)```", text, re.DOTALL)[1:]:
+        call = "import subprocess, sys; subprocess.run(sys.argv[1], shell=True, check=True)"
+        done = python("-c", call, f"set -e\n{script}", cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
 
 
 def test_the_example_plans_are_valid_and_the_three_layouts_agree(tmp_path):

@@ -1,26 +1,22 @@
 """Look inside the hidden layer, split the error into bias and variance, and shrink."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
-
-import pandas as pd
+from dataclasses import replace
+from typing import Any, Literal, Unpack, overload
 
 from mlp_overlap._core.errors import InputError
-from mlp_overlap.analysis import summary
+from mlp_overlap.analysis.eligibility import check_inspectable
 from mlp_overlap.analysis.tables import Analysis, inspector, tables_of
 from mlp_overlap.commands.call import Call, OpenStudy
-from mlp_overlap.commands.checks import Design, check_comparable, design_of
-from mlp_overlap.commands.options import Reading, StudyOptions, TableOptions, TrainOptions
+from mlp_overlap.commands.checks import design_of
+from mlp_overlap.commands.options import StudyOptions
 from mlp_overlap.commands.preview import Preview
-from typing import Literal, Unpack, overload
-from mlp_overlap.analysis.eligibility import check_inspectable
 from mlp_overlap.commands.results import AnalysisResult
 from mlp_overlap.engine.task import Task
-from mlp_overlap.plans import Plan, PlanLike, Setting, load_plan, settings_of
+from mlp_overlap.plans import Plan, PlanLike, Setting, load_plan
 from mlp_overlap.plans.knobs import COMPILED_KNOBS, PERCEPTRON_KNOBS
-from mlp_overlap.plans.loading import keys_of
 from mlp_overlap.plans.limits import check_limit
+from mlp_overlap.plans.loading import keys_of
 from mlp_overlap.tracking.publish.analyses import log_analysis, log_inspected_curve
 
 MAX_HIDDEN_UNITS = 1_024  # Each checkpoint of each network solves an eigenproblem of this order.
@@ -30,10 +26,19 @@ MAX_POPULATION_BYTES = 2**30
 
 
 @overload
-def analyze(plan: PlanLike | None = None, *, dry_run: Literal[False] = False, **options: Unpack[StudyOptions]) -> AnalysisResult: ...
+def analyze(
+    plan: PlanLike | None = None,
+    *,
+    dry_run: Literal[False] = False,
+    **options: Unpack[StudyOptions],
+) -> AnalysisResult: ...
 @overload
-def analyze(plan: PlanLike | None = None, *, dry_run: Literal[True], **options: Unpack[StudyOptions]) -> Preview: ...
-def analyze(plan: PlanLike | None = None, *, dry_run: bool = False, **options: Unpack[StudyOptions]) -> AnalysisResult | Preview:
+def analyze(
+    plan: PlanLike | None = None, *, dry_run: Literal[True], **options: Unpack[StudyOptions]
+) -> Preview: ...
+def analyze(
+    plan: PlanLike | None = None, *, dry_run: bool = False, **options: Unpack[StudyOptions]
+) -> AnalysisResult | Preview:
     """Repeat the study of Brad et al. on any plan, by default `brad`, and log it to MLflow.
 
     The replicates share one test sample, and a range of widths becomes a ladder of `trials`.
@@ -44,7 +49,7 @@ def analyze(plan: PlanLike | None = None, *, dry_run: bool = False, **options: U
         tasks = tasks_of(design.plan, design.settings)
         _check(design.plan, tasks)
         if dry_run:
-            return Preview(design, tasks, options.get("workers"))
+            return call.preview(design, tasks)
         with call.open(design, len(tasks)) as study:
             analysis = _inspect(study, tasks)
             log_analysis(study.log, analysis)
@@ -64,7 +69,9 @@ def tasks_of(plan: Plan, settings: Sequence[Setting]) -> list[Task]:
 def _default_plan(own_model: bool) -> dict[str, Any]:
     """A user's model keeps its own layers and training, on the paper's problem and widths."""
     keys = keys_of("brad")
-    own = {key: value for key, value in keys.items() if key not in PERCEPTRON_KNOBS + COMPILED_KNOBS}
+    own = {
+        key: value for key, value in keys.items() if key not in PERCEPTRON_KNOBS + COMPILED_KNOBS
+    }
     return own | {"hidden_units": [w for w in keys["hidden_units"] if w]} if own_model else keys
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +18,8 @@ from mlp_overlap._core.progress import Progress
 from mlp_overlap.commands.checks import Design
 from mlp_overlap.commands.earlier import Extended, Resumed
 from mlp_overlap.commands.options import RunOptions
+from mlp_overlap.commands.preview import Preview
+from mlp_overlap.engine.task import Task
 from mlp_overlap.execution import cache
 from mlp_overlap.execution.trainer import Trainer
 from mlp_overlap.execution.workers import workers_for
@@ -111,15 +113,15 @@ class Call:
         """Add to a plan what the study that it extends already had."""
         return self.earlier.grown(plan) if isinstance(self.earlier, Extended) else plan
 
+    def preview(self, design: Design, tasks: Sequence[Task]) -> Preview:
+        """Show the work, unless it would be refused as a change to the earlier study."""
+        self._invocation(design)
+        return Preview(design, tasks, self.options.get("workers"))
+
     @contextmanager
     def open(self, design: Design, curves: int) -> Iterator[OpenStudy]:
         """Open the study of a design that will train about this many `curves`."""
-        digests = {f"{key}_digest": digest for key, digest in design.digests.items()}
-        arguments = json.loads(json.dumps(self.arguments | digests))
-        invocation = Invocation(self.command, design.plan.to_dict(), arguments)
-        if self.earlier:
-            invocation = self.earlier.continued(invocation)
-        destination = self._destination(design.plan)
+        invocation, destination = self._invocation(design), self._destination(design.plan)
         with self._workers as submit, open_study(destination, invocation, self.progress) as log:
             self.progress.note(f"Run {log.run_id}")
             # `mlflow run` has logged its -P values as typed, and a key can be logged only once.
@@ -129,13 +131,19 @@ class Call:
             if isinstance(self.earlier, Extended):
                 log_extension(log, self.earlier.stored.run)
                 self.earlier.unpack_curves(log.folder, self.progress)
-            if arguments.get(READ_ANEW):
+            if invocation.arguments.get(READ_ANEW):
                 log.discard_runs()
             else:
                 cache.upgrade(log.folder.curves, design.plan, design.settings)
             trainer = Trainer(submit, log.folder.curves, self.progress, curves)
             datasets = Datasets(log, design.settings)
             yield OpenStudy(design, invocation, trainer, log, datasets, self.progress)
+
+    def _invocation(self, design: Design) -> Invocation:
+        digests = {f"{key}_digest": digest for key, digest in design.digests.items()}
+        arguments = json.loads(json.dumps(self.arguments | digests))
+        invocation = Invocation(self.command, design.plan.to_dict(), arguments)
+        return self.earlier.continued(invocation) if self.earlier else invocation
 
     def _destination(self, plan: Plan) -> Destination:
         options, store = self.options, self.store

@@ -62,6 +62,7 @@ def design_of(plan: Plan, progress: Progress, source: Source | None = None) -> D
 def check_comparable(plan: Plan) -> None:
     of_widths = any(WIDTH in strategy.knobs for strategy in plan.strategies)
     for enough, rule in (
+        (len(plan.strategies) > 1, "strategies must hold at least 2, such as size,duration"),
         (plan.replicates > 1, "replicates must be at least 2 in a sweep, to give an interval"),
         (
             plan.n_widths > 1 or not of_widths,
@@ -91,8 +92,12 @@ def _with_arguments(plan: Plan, code: Code) -> Plan:
         if name in COMPILED_KNOBS and name in keys:
             keys.pop(name)
             arguments[name] = plan.factors.get(name) or (getattr(plan, name),)
-    chosen = [k for k in plan.chosen_knobs if k in own or k in PERCEPTRON_KNOBS or k not in KNOBS]
+    chosen = [
+        k for k in plan.chosen_knobs[1:] if k in own or k in PERCEPTRON_KNOBS or k not in KNOBS
+    ]
     for name in (*arguments, *chosen):
+        if name in _GIVEN_BY_US:
+            raise InputError(f"{name} is given to your model's function by the study itself.")
         if name not in own and not takes_any:
             advice = suggestion(name, [*own, *Plan.model_fields.keys() - set(PERCEPTRON_KNOBS)])
             raise InputError(

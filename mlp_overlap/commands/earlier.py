@@ -12,7 +12,7 @@ from mlp_overlap._core.progress import Progress
 from mlp_overlap.plans import Plan, load_plan
 from mlp_overlap.plans.code import Code
 from mlp_overlap.plans.fields import WidthRange
-from mlp_overlap.plans.loading import CODE_KEYS, keys_of
+from mlp_overlap.plans.loading import CODE_KEYS
 from mlp_overlap.tracking.client.folder import READ_ANEW, Folder, Invocation
 from mlp_overlap.tracking.client.records import KEY
 from mlp_overlap.tracking.client.store import Store
@@ -40,7 +40,9 @@ class Resumed:
             raise InputError(f"resume: run {run_id} is not the main run of an mlp-overlap study.")
         if not (invocation := Folder(key).invocation()):
             if run.info.status == "FINISHED":
-                raise AlreadyFinishedError(f"Run {run_id} has finished. There is nothing to resume.")
+                raise AlreadyFinishedError(
+                    f"Run {run_id} has finished. There is nothing to resume."
+                )
             raise InputError(
                 f"resume: there is no saved progress for run {run_id} in {Folder(key).path}. "
                 "Resume it on the machine, and as the user, that started it."
@@ -86,9 +88,10 @@ class Extended:
             )
         strategies = {s.name: s.to_plain() for s in (*before.strategies, *given.strategies)}
         widths = None
-        if not isinstance(given.hidden_units, WidthRange):
+        searched = (given.hidden_units, given.trials) == (before.hidden_units, before.trials)
+        if not (searched and isinstance(given.hidden_units, WidthRange)):
             trained = self.stored.table("measures.parquet")["hidden_units"].unique().tolist()
-            widths = sorted({*given.hidden_units, *trained})
+            widths = sorted({*given.ladder(), *trained})
         return load_plan(given, strategies=list(strategies.values()), hidden_units=widths)
 
     def check_code(self, given: Mapping[str, Any]) -> None:
@@ -126,8 +129,12 @@ def _refuse_changes(option: str, earlier: Invocation, now: Invocation, free: set
         if before.get(key) == after.get(key):
             continue
         if key in _DIGESTS:
-            raise InputError(f"{option}: the {_DIGESTS[key]} has changed since the study was started.")
+            raise InputError(
+                f"{option}: the {_DIGESTS[key]} has changed since the study was started."
+            )
         raise InputError(
             f"{option}: the plan has changed. The study was started with {key} {before.get(key)}, "
-            f"not {after.get(key)}." + " Only replicates, widths and strategies can be added." * (option == "extend")
+            f"not {after.get(key)}."
+            + " Only replicates, widths and strategies can be added."
+            * (option == "extend")
         )

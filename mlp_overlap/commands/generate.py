@@ -32,7 +32,7 @@ def generate(
         resolved = call.plan(plan)
         design = Design(resolved, settings_of(resolved, progress=call.progress))
         if dry_run:
-            return Preview(design, tasks=())
+            return call.preview(design, tasks=())
         with call.open(design, curves=0) as study, study.progress.bar("Drawing"):
             rows = []
             for setting in design.settings:

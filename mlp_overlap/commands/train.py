@@ -64,7 +64,7 @@ def train(
         if shrink:
             check_shrinkable(task.candidate, task.setting.source.n_features, task.setting.n_classes)
         if dry_run:
-            return Preview(design, [task], options.get("workers"))
+            return call.preview(design, [task])
         with call.open(design, curves=1) as study:
             if tracked:
                 study.datasets.adopt(tracked.draws, tracked.dataset)

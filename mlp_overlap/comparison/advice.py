@@ -17,6 +17,7 @@ from mlp_overlap.plans.spaces import cell_of, knobs_to_train
 from mlp_overlap.plans.strategies import EPOCH, WIDTH, Strategy
 
 _USUAL_PATIENCE = 10
+_ONE_ERROR = 0.68  # The confidence of an interval that reaches one standard error each way.
 _POWER = 2  # With a margin of error of 1/√2 of the gap, four studies in five would find it.
 _MOST_MORE = 25  # Times the replicates. A gap that needs more is too small to estimate them from.
 
@@ -55,7 +56,7 @@ def advise(comparison: Comparison) -> Advice | None:
     if EPOCH in strategy.knobs:
         tried = lead.patience
         tried = _of(rows_of(tried, [setting]), plan, knobs) if len(tried) else tried
-        patience = shortest_safe(tried, rows)
+        patience = shortest_safe(tried, rows, plan.epochs)
         rows = tried[tried["patience"] == patience] if patience else rows.sort_values("val_loss")
         rows, patience = rows.drop_duplicates("replicate"), patience or plan.epochs
     return Advice(strategy, setting, knobs, patience, rows.mean(numeric_only=True))
@@ -73,7 +74,7 @@ def in_words(comparison: Comparison, advice: Advice) -> str:
     elif patience < plan.epochs:
         how = f"stop it early with a patience of {patience}, restoring its best weights"
     else:
-        how = f"train it for {plan.epochs:,} epochs, keeping the weights of its best one"
+        how = f"train it for {plan.epochs:,} epochs, keeping the weights of its best epoch"
     action = f"{sentences.network_of(plan, advice.knobs[WIDTH])}{given}, and {how}."
 
     problem = [f"{k} {v}" for k, v in setting.factors.items() if k not in plan.recipe_factors]
@@ -114,15 +115,14 @@ def replicates_to_settle(comparison: Comparison) -> tuple[int, str] | None:
 
 
 def _strategy(lead: Comparison) -> Strategy:
-    """Take the cheapest strategy that no other clearly beats. Of equal costs, take the better."""
-    simple = {s.name: s for s in lead.plan.strategies if not s.hindsight}
-    beaten = {verdict.order[1] for verdict in lead.rivalries if verdict.winner != UNCLEAR}
-
-    def rank(name: str) -> tuple[bool, bool, float, float]:
-        score = direction(lead.score) * lead.overall[name]
-        return math.isnan(score), name in beaten, lead.overall[f"cost_{name}"], score
-
-    return simple[min(simple, key=rank)]
+    """Take the cheapest strategy whose score is within one standard error of the best."""
+    plan = lead.plan
+    usable = {s.name: s for s in plan.strategies if not s.hindsight or s.name in plan.pair}
+    scores = pd.Series({name: direction(lead.score) * lead.overall[name] for name in usable})
+    best = scores.idxmin()
+    gaps = {n: lead.judge((n, best), confidence=_ONE_ERROR) for n in scores.dropna().index}
+    close = [name for name, gap in gaps.items() if gap.winner == UNCLEAR and gap.units > 1]
+    return usable[min(close, key=lambda name: (lead.overall[f"cost_{name}"], scores[name]))]
 
 
 def _about_the_usual(lead: Comparison, advice: Advice) -> str:
@@ -134,7 +134,7 @@ def _about_the_usual(lead: Comparison, advice: Advice) -> str:
     if usual.empty:
         return ""
     cost = amounts.gap(usual["mean"].item(), lead.score)
-    return f" The usual patience of {_USUAL_PATIENCE} stopped too soon there, and lost {cost}."
+    return f" The usual patience of {_USUAL_PATIENCE} stopped too soon, and lost {cost}."
 
 
 def _of(rows: pd.DataFrame, plan: Plan, knobs: dict[str, Any]) -> pd.DataFrame:

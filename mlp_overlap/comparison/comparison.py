@@ -144,7 +144,7 @@ class Comparison:
             return self.lead.overall
         row = self._summarise(self.settings)
         opposed = set(self.plan.pair) <= set(self.table["verdict"])
-        return row | {"verdict": MIXED} if opposed and not row["too_short"] else row
+        return row | {"verdict": MIXED} if opposed and row["verdict"] != TOO_SHORT else row
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
@@ -187,7 +187,7 @@ class Comparison:
             for pair in (*ours, *theirs):
                 confidence = self.confidence(pair) if pair in ours else CONFIDENCE
                 v = self.judge(pair, scores, confidence=confidence)
-                short = self.stages[setting.index].too_short and pair in ours
+                short = self.stages[setting.index].too_short and pair in ours and v.units > 1
                 rows.append(
                     {"setting": setting.index, "metric": v.metric, "first": v.first}
                     | {"second": v.second, "difference": v.difference, "ci_low": v.ci_low}
@@ -242,7 +242,7 @@ class Comparison:
             "difference": verdict.difference,
             "ci_low": verdict.ci_low,
             "ci_high": verdict.ci_high,
-            "verdict": TOO_SHORT if too_short else verdict.winner,
+            "verdict": TOO_SHORT if too_short and verdict.units > 1 else verdict.winner,
             "provisional": verdict.provisional,
             "too_short": too_short,
             "pairs": verdict.pairs,

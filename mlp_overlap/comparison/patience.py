@@ -32,15 +32,16 @@ def losses(comparison: Comparison, settings: Sequence[Cell]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def shortest_safe(tried: pd.DataFrame, checkpoints: pd.DataFrame) -> int | None:
+def shortest_safe(tried: pd.DataFrame, checkpoints: pd.DataFrame, epochs: int) -> int | None:
     """Return the shortest patience that does as well as the best checkpoint, if any does.
 
     Both tables hold one network's rows in one setting. Like every choice, this one is made on
-    validation data.
+    validation data. A patience that mostly never ran out has not been put to the test.
     """
     if tried.empty:
         return None
     best = checkpoints.groupby("replicate")["val_loss"].min()
-    means = tried.groupby("patience")["val_loss"].mean()
-    enough = means.index[means <= _GOOD_ENOUGH * best[best.index.isin(tried["replicate"])].mean()]
-    return int(enough[0]) if len(enough) else None
+    target = _GOOD_ENOUGH * best[best.index.isin(tried["replicate"])].mean()
+    by_patience = tried.groupby("patience")
+    safe = (by_patience["val_loss"].mean() <= target) & (by_patience["stopped"].median() < epochs)
+    return int(safe.idxmax()) if safe.any() else None

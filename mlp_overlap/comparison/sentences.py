@@ -30,7 +30,7 @@ def title(comparison: Comparison) -> str:
         return f"The verdict on {first} against {second} is mixed"
     if comparison.outcome == UNCLEAR:
         return f"Neither {first} nor {second} was clearly better"
-    winner, loser = verdict.order
+    winner, loser = verdict.by_mean
     return f"Tuning the {winner} beat tuning the {loser}" + ", provisionally" * verdict.provisional
 
 
@@ -42,8 +42,8 @@ def headline(comparison: Comparison) -> str:
             "No verdict: so many networks diverged that too few pairs are left to compare. "
             "Lower learning_rate."
         )
-    ahead, behind = (phrase_of(comparison.plan, name) for name in verdict.order)
-    advantage = verdict.advantage(verdict.order[0])
+    ahead, behind = (phrase_of(comparison.plan, name) for name in verdict.by_mean)
+    advantage = verdict.advantage(verdict.by_mean[0])
     gap = amounts.gap(advantage.mean, verdict.metric)
     if verdict.winner == UNCLEAR:
         claim = f"it is unclear whether {ahead} beats {behind}: its advantage was {gap}"
@@ -71,7 +71,7 @@ def ranking(comparison: Comparison) -> list[str]:
         return []
     names.sort(key=lambda name: direction(metric) * lead.overall[name])
     scores = ", ".join(f"{name} {amounts.number(lead.overall[name], metric)}" for name in names)
-    wins = [" beat ".join(v.order) for v in lead.rivalries if v.winner != UNCLEAR]
+    wins = [" beat ".join(v.by_mean) for v in lead.rivalries if v.winner != UNCLEAR]
     found = ", ".join(wins) + ", and no other gap is clear" * (len(wins) < len(lead.rivalries))
     so_far = " as far as training went" * (comparison.outcome == TOO_SHORT)
     return [
@@ -131,7 +131,8 @@ def _opening(comparison: Comparison) -> tuple[str, str]:
         return f"Training was too short in {short} of {total} settings.", "with those counted, "
     if lead.outcome == MIXED:
         return "The verdict is mixed: the winner differs between settings.", "on average, "
-    return "The verdict is mixed: it depends on the recipe." * (comparison.outcome == MIXED), ""
+    mixed = "The verdict is mixed: the recipes did not all get the same one."
+    return mixed * (comparison.outcome == MIXED), ""
 
 
 def _what_is_known(lead: Comparison) -> list[str]:
@@ -142,10 +143,10 @@ def _what_is_known(lead: Comparison) -> list[str]:
     if verdict.ties == verdict.pairs:
         known = f"The two scored the same in every {verdict.unit}."
     else:
-        most = [amounts.gap(verdict.advantage(n).high, verdict.metric) for n in verdict.order]
+        most = [amounts.gap(verdict.advantage(n).high, verdict.metric) for n in verdict.by_mean]
         known = (
-            f"A lead of more than {most[0]} for {verdict.order[0]}, or {most[1].split()[0]} for "
-            f"{verdict.order[1]}, is ruled out."
+            f"A lead of more than {most[0]} for {verdict.by_mean[0]}, or {most[1].split()[0]} for "
+            f"{verdict.by_mean[1]}, is ruled out at 95%."
         )
     if (ratio := costs[dear] / costs[cheap]) < 1.05:
         return [known, "They cost about the same."]

@@ -46,6 +46,12 @@ class Verdict:
         return (self.first, self.second) if won else (self.second, self.first)
 
     @property
+    def by_mean(self) -> tuple[str, str]:
+        """The two contenders, the one with the better mean first."""
+        behind = self.advantage(self.second).mean < 0
+        return (self.first, self.second) if behind else (self.second, self.first)
+
+    @property
     def provisional(self) -> bool:
         return bool(self.doubt)
 

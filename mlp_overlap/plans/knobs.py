@@ -41,8 +41,9 @@ def _ladder(knob: str, values: Any, of_builder: bool) -> tuple[Any, ...]:
     """Check the values listed for a knob. Any that a builder may take need only be plain."""
     if knob not in KNOBS or (of_builder and knob in PERCEPTRON_KNOBS):
         if not (of_builder and knob.isidentifier()):
+            meant = NAMED[knob].knobs[0] if knob in NAMED else knob
             raise InputError(
-                f"{knob} is not a knob.{f.suggestion(knob, KNOBS)} The knobs are "
+                f"{knob} is not a knob.{f.suggestion(meant, KNOBS)} The knobs are "
                 f"{', '.join(name for name in KNOBS if name not in _NOT_TO_CHOOSE)}, and the "
                 "arguments of a model of your own."
             )
@@ -77,7 +78,13 @@ def structure(value: Any, key: str, brackets: str) -> Any:
         return value
     text = value.strip()
     whole = text if text.startswith(brackets[0]) else text.join(brackets)
-    return parse_plan(f"{key}: {whole}", key)[key]
+    try:
+        return parse_plan(f"{key}: {whole}", key)[key]
+    except InputError:
+        raise InputError(
+            f"{key} cannot be read: {value!r}. Write a knob and its values as "
+            "{learning_rate: [0.01, 0.1]}, with a space after the colon."
+        ) from None
 
 
 def _name(spelling: Any) -> str:
@@ -94,7 +101,7 @@ def _as_strategies(value: Any, info: Any) -> tuple[Strategy, ...]:
             if (name := _name(item)) not in NAMED:
                 raise InputError(
                     f"{item} is not a strategy.{f.suggestion(name, NAMED)} Give one of "
-                    f"{', '.join(NAMED)}, or a knob with its values, as {{momentum: [0, 0.9]}}."
+                    f"{', '.join(NAMED)}, or a knob with its values, as {{batch_size: [16, 64]}}."
                 )
             found.append(NAMED[name])
             continue
@@ -102,8 +109,8 @@ def _as_strategies(value: Any, info: Any) -> tuple[Strategy, ...]:
             knob = NAMED[name].knobs[0] if name in NAMED else name
             found.append(Strategy.of(name, _chosen(knob, values, bool(info.data.get("model")))))
     f.distinct(tuple(strategy.name for strategy in found))
-    if not 2 <= len(found) <= MAX_STRATEGIES:
-        raise ValueError(f"a comparison takes 2 to {MAX_STRATEGIES} strategies")
+    if len(found) > MAX_STRATEGIES:
+        raise ValueError(f"a comparison takes {MAX_STRATEGIES} strategies at most")
     return tuple(found)
 
 

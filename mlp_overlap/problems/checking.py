@@ -49,6 +49,8 @@ def _check(problem: Problem) -> None:
     few, again = _draw(problem, _FEW), _draw(problem, _FEW)
     if not all(map(np.array_equal, few, again)):
         raise InputError("draw gives other rows for the same seed. Take all randomness from rng.")
+    if np.array_equal(few[0], _draw(problem, _FEW, seed=1)[0]):
+        raise InputError("draw gives the same rows for every seed. Take all randomness from rng.")
     _check_density(problem, *few)
     x, y = _draw(problem, _MANY)
     _check_shares(y, priors)
@@ -66,9 +68,9 @@ def _running(what: str) -> Iterator[None]:
         raise InputError(f"{what} failed with {type(error).__name__}: {error}") from error
 
 
-def _draw(problem: Problem, n: int) -> tuple[FloatArray, IntArray]:
+def _draw(problem: Problem, n: int, seed: int = 0) -> tuple[FloatArray, IntArray]:
     with _running("draw, which must return the arrays x and y,"):
-        x, y = (np.array(part, float) for part in problem.draw(n, np.random.default_rng(0)))
+        x, y = (np.array(part, float) for part in problem.draw(n, np.random.default_rng(seed)))
     if (x.shape, y.shape) != ((n, problem.n_features), (n,)):
         raise InputError(
             f"draw({n}, rng) must return x and y with the shapes {(n, problem.n_features)} and "

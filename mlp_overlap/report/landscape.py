@@ -38,8 +38,7 @@ def section(comparison: Comparison) -> Section:
             Picker("Setting", options, start=len(options) // 2),
             Caption(
                 "Means over the replicates that had not diverged. The darkest shade also stands "
-                "for anything worse. Each cell is an Optuna trial, since one training measures a "
-                "whole row."
+                "for anything worse. One training measures a whole row."
             ),
         ],
     )

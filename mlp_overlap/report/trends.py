@@ -135,9 +135,9 @@ def trends_of(comparison: Comparison) -> dict[str, Trend]:
     main = Trend.of(comparison)
     parts = _grouped(comparison.settings, ignoring={main.factor, "layout_seed"})
     apart = {name: Trend(comparison, parts[name]) for name in thin(list(parts), _MOST_SHOWN)}
-    same = {name for name in apart if list(parts[name]) == list(main.settings)}
-    name = next(iter(same), "") or ", ".join(filter(None, [main.recipe, "mean of its settings"]))
-    return {name: main} | apart
+    means = ", ".join(filter(None, [main.recipe, "mean of all settings"]))
+    first = next((name for name in apart if parts[name] == list(main.settings)), means)
+    return {first: main} | apart
 
 
 def examples_of(comparison: Comparison) -> dict[str, Cell]:

@@ -76,7 +76,7 @@ def test_an_extension_trains_only_what_is_missing_and_equals_one_larger_study(
     first, trained, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("MLP_OVERLAP_HOME", str(tmp_path))
-    more = sweep(extend=first.run_id, replicates=4, hidden_units=[4], strategies=RIVALS[1:])
+    more = sweep(extend=first.run_id, replicates=4, hidden_units=[4], strategies=RIVALS[2:])
     assert sorted(key[1:] for key in trained if key[0] == 0 and key[2] == "full") == [
         (2, "full", 3),
         *((4, "full", replicate) for replicate in range(4)),
@@ -89,6 +89,11 @@ def test_an_extension_trains_only_what_is_missing_and_equals_one_larger_study(
         pd.testing.assert_frame_equal(getattr(more, name), getattr(whole, name), atol=1e-5)
     assert mlflow.get_run(more.run_id).data.tags["mlp_overlap.extends"] == first.run_id
     assert mlflow.get_run(first.run_id).data.tags["mlp_overlap.extended_by"] == more.run_id
+
+
+def test_another_range_of_widths_adds_to_those_that_were_trained(first):
+    preview = sweep(extend=first.run_id, hidden_units="20:30", trials=2, dry_run=True)
+    assert preview.design.plan.hidden_units == (2, 6, 20, 30)
 
 
 def test_a_table_is_extended_on_its_own_rows_only(trained):
@@ -110,7 +115,7 @@ def test_a_table_is_extended_on_its_own_rows_only(trained):
 )
 def test_an_extension_only_adds(first, options, message):
     with pytest.raises(InputError, match=message):
-        sweep(extend=first.run_id, **options)
+        sweep(extend=first.run_id, dry_run=True, **options)
 
 
 def test_code_that_a_run_names_is_never_run(client, tmp_path):

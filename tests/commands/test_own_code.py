@@ -108,7 +108,7 @@ def test_what_a_builder_cannot_take_is_named(mine, options, message):
 
 def test_arrays_are_a_table_and_what_they_cannot_be_is_named():
     x, y = np.random.default_rng(0).normal(size=(60, 3)), np.arange(60) % 2
-    assert "train_size" in repr(sweep(x, target=y, dry_run=True))
+    assert "train_size" in repr(sweep(x, y, dry_run=True))
     for arguments, message in (((x, y[1:]), "60"), ((x, "y"), "table\\(x, y\\)"), ((x,), "target")):
         with pytest.raises(InputError, match=message):
             table(*arguments)
@@ -137,7 +137,7 @@ def test_a_subclass_s_own_methods_are_what_runs():
         sweep(problem=Broken([[0], [1]], [0, 1], 1.0))
 
 
-@pytest.mark.servers
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted((PROJECT / "examples").glob("*.py")), ids=lambda p: p.name)
 def test_the_examples_run(path, tmp_path):
     done = python(path, cwd=tmp_path)

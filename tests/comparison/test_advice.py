@@ -39,9 +39,10 @@ def test_the_script_runs_without_us_and_scores_as_the_study_said(tmp_path):
 @pytest.mark.parametrize(
     ("options", "words", "code"),
     [
-        ({}, "keeping the weights of its best one", "Adam(learning_rate=0.02)"),
+        ({}, "keeping the weights of its best epoch", "Adam(learning_rate=0.02)"),
         ({"lead": -0.01}, "train it for all 100 epochs", "epochs=100,\n        verbose=0"),
-        ({"lead": 0}, "Take an 8-unit network, and", 'Dense(8, "sigmoid")'),
+        ({"strategies": "joint,size"}, "keeping the weights", "EarlyStopping("),
+        ({"lead": 0.0001}, "Take an 8-unit network, and", 'Dense(8, "sigmoid")'),
         ({"learning_rate": [0.9, 0.1]}, "with learning_rate 0.1", "learning_rate=0.1"),
         ({"lead": -0.01, "strategies": "duration,decay"}, "with weight_decay", "Adam("),
         (

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -186,10 +187,12 @@ def test_opposite_winners_in_one_recipe_are_mixed_and_not_a_tie():
 
 def test_an_unclear_verdict_says_what_is_ruled_out_and_what_is_cheaper():
     comparison = simulated()
-    most = [amounts.number(abs(comparison.overall[e]), "_error") for e in ("ci_high", "ci_low")]
+    ends = {"duration": comparison.overall["ci_high"], "size": -comparison.overall["ci_low"]}
+    (ahead, most), (behind, less) = sorted(ends.items(), key=lambda item: -item[1])
     assert sentences.headline(comparison).endswith(
-        f"A lead of more than {most[0]} points of excess error for duration, or {most[1]} for "
-        "size, is ruled out. Tuning the duration is cheaper: size needs 3.0 times the training."
+        f"A lead of more than {100 * most:.2f} points of excess error for {ahead}, or "
+        f"{100 * less:.2f} for {behind}, is ruled out at 95%. "
+        "Tuning the duration is cheaper: size needs 3.0 times the training."
     )
 
 
@@ -197,6 +200,7 @@ def test_rivals_choose_only_their_own_knob_and_allow_for_the_number_of_pairs():
     comparison, _ = invent(
         strategies=["decay", "size", "duration", {"batch_size": [10, 20]}],
         tune={"momentum": [0, 0.5]},
+        optimizer="momentum",
     )
     values = comparison.choices.groupby("strategy")[list(comparison.plan.chosen_knobs)].agg(set)
     assert values.loc["size"].tolist() == [{2, 4, 8}, {0}, {"full"}, {0, 0.5}]
@@ -207,3 +211,13 @@ def test_rivals_choose_only_their_own_knob_and_allow_for_the_number_of_pairs():
     ends = ["difference", "ci_low", "ci_high", "verdict"]
     assert pairs.iloc[0][ends].tolist() == comparison.verdicts.iloc[1][ends].tolist()
     assert "duration beat size" in sentences.ranking(comparison)[0]
+
+
+def test_with_no_pairs_left_nothing_is_called_too_short():
+    whole, _ = invent(diverged=19)
+    comparison = replace(
+        whole, measures=whole.measures.assign(posterior_kl=1 / whole.measures["epoch"])
+    )
+    assert {comparison.outcome, *comparison.verdicts["verdict"], *comparison.pairs["verdict"]} == {
+        "unclear"
+    }

@@ -112,14 +112,14 @@ def test_a_file_as_people_type_it(encoding, read):
 
 
 def test_strategies_and_tune_read_alike_from_a_file_and_from_options(read):
-    plan = read("strategies: [Size, decay, {batch size: [8, full]}]\ntune: {momentum: [0, 0.5]}")
-    options = {"strategies": "size,decay,{batch_size: [8, full]}", "tune": "momentum: [0, 0.5]"}
+    plan = read("strategies: [Size, decay, {batch size: [8, full]}]\ntune: {init_scale: [1, 2]}")
+    options = {"strategies": "size,decay,{batch_size: [8, full]}", "tune": "init_scale: [1, 2]"}
     assert plan == load_plan(name="study", **options) == read(dump_plan(plan.to_dict()))
     assert (plan.pair, plan.chosen_knobs[1:]) == (
         ("size", "decay"),
-        ("weight_decay", "batch_size", "momentum"),
+        ("weight_decay", "batch_size", "init_scale"),
     )
-    # Ten widths, seven more decays and one more batch size, each at two momenta.
+    # Ten widths, seven more decays and one more batch size, each at two initial scales.
     assert count_candidates(plan) == (10 + 7 + 1) * 2
 
 
@@ -156,13 +156,15 @@ def test_a_picture_reads_as_the_plot_looks(read):
         ("learnig_rate: 1", "Did you mean learning_rate"),
         ("colour: 1", "colour is not a key of a plan.$"),
         ("strategies: [size, duraton]", "Did you mean duration"),
-        ("strategies: [size]", "2 to 10 strategies"),
         ("strategies: [size, size]", "listed twice"),
         ("strategies: [size, {dropout: [0.1]}]", "dropout is not a knob"),
         ("strategies: [size, {learning_rate: [0, 1]}]", "learning_rate cannot be 0"),
         ("strategies: [size, {loss: [squared_error]}]", "must mean the same for all"),
         ("strategies: [size, decay]\nweight_decay: [0, 1]", "makes it a factor"),
         ("strategies: [size, decay]\ntune: {weight_decay: [0, 1]}", "in tune and in strategies"),
+        ("strategies: [decay, {weight_decay: [0, 1]}]", "Two strategies choose weight_decay"),
+        ("tune: {momentum: [0, 0.9]}", "only if optimizer is momentum"),
+        ("tune: {decay: [0, 1]}", "Did you mean weight_decay"),
         ("metric: auc", "this study measures excess_error"),
         ("arguments: {dropout: 0.1}", "name it in model"),
         ("sigma: 0", "sigma cannot be 0: it must be greater than 0"),

@@ -110,6 +110,7 @@ def density_then(change):
         (draw_then(lambda x, y: (x, y + 1)), "the class 2"),
         (draw_then(lambda x, y: (x / 0, y)), "NaN or infinity"),
         (draw_then(lambda x, y: (x + time.perf_counter(), y)), "randomness from rng"),
+        (draw_then(lambda x, y: (np.ones_like(x), y)), "the same rows for every seed"),
     ],
 )
 def test_a_slip_is_named(slip, message):

@@ -62,7 +62,9 @@ class StoredStudy:
     """A finished study on the server. `option` opens the messages about it."""
 
     def __init__(self, store: Store, run_id: str, option: str) -> None:
-        run = store.run(str(run_id), option)
+        if not isinstance(run_id, str):
+            raise InputError(f"{option} needs a run's id, such as result.run_id.")
+        run = store.run(run_id, option)
         # The run that `mlflow run` made to resume a study stands for that study.
         run = (
             store.run(resumed, option)
