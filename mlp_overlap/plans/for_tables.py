@@ -28,15 +28,19 @@ def table_plan(plan: PlanLike, overrides: Mapping[str, Any], name: str, n_rows: 
 
 
 def _defaults(n_rows: int) -> dict[str, Any]:
-    """More rows make each split more precise and each epoch more steps, so both are fewer."""
+    """More rows make each split more precise and each epoch more steps, so both are fewer.
+
+    Widths are few because each is compiled, which on a small table takes longer than training.
+    """
+    is_large = n_rows > 20_000
     return {
         "hidden_units": "4:64",
         "trials": 3,
         "hidden_layers": 2,
         "activation": "relu",
-        "learning_rate": 0.006,
-        "weight_decay": 0.15,
-        "batch_size": 64 if n_rows <= 2_000 else 128 if n_rows <= 20_000 else 256,
-        "replicates": 20 if n_rows <= 20_000 else 10 if n_rows <= 200_000 else 5,
-        "epochs": min(10 * round(20 * (1_000 / n_rows) ** 0.4), 400),
+        "learning_rate": 0.003 if is_large else 0.006,
+        "weight_decay": 0.03 if is_large else 0.15,  # It acts at every step.
+        "batch_size": 512 if is_large else 128 if n_rows > 2_000 else 64,
+        "replicates": 5 if n_rows > 200_000 else 10 if is_large else 20,
+        "epochs": min(10 * round(20 * (1_000 / n_rows) ** (1 / 3)), 400),
     }

@@ -16,6 +16,7 @@ SMALL = {
     "replicates": 6,
     "hidden_units": "2,8",
     "epochs": 300,
+    "batch_size": "full",
     "checkpoints": 6,
     "metric": "test_error",
 }
@@ -112,6 +113,10 @@ def test_shuffled_labels_score_at_chance_even_when_sorted_and_numbered():
     result = table(frame, "kind", **SMALL)
     assert result.verdicts["joint"].item() == pytest.approx(0.5, abs=0.08)
     assert "whether the networks beat the commonest class" in repr(result)
+    said = result.scores.iloc[0]
+    assert said["test_error_ci_low"] < 0.5 < said["test_error_ci_high"]
+    assert said["auc_ci_low"] < 0.5 < said["auc_ci_high"]
+    assert "was worth it" not in repr(result)
 
 
 def test_groups_keep_twins_from_leaking_across_splits():
