@@ -65,7 +65,13 @@ def measure(path):
     ratios = (ours + 0.01) / (of_trees(seen, fresh, target) + 0.01)
     said = result.scores.iloc[0]
     claim = "{:.1%} ({:.1%} to {:.1%})".format(*said.filter(like="test_error"))
-    cells = f"{ours[0]:.1%}", claim, *map("{:.2f}".format, ratios), f"{seconds:.0f}", result.comparison.outcome
+    cells = (
+        f"{ours[0]:.1%}",
+        claim,
+        *map("{:.2f}".format, ratios),
+        f"{seconds:.0f}",
+        result.comparison.outcome,
+    )
     row(path.stem, len(seen), *cells)
     return [*ratios, seconds]
 

@@ -98,7 +98,7 @@ def table(
         for task in tasks if asked.get("shrink") else ():
             check_shrinkable(task.candidate, splits.n_features, splits.n_classes)
         if dry_run:
-            return Preview(design, tasks, options.get("workers"))
+            return call.preview(design, tasks)
         with call.open(design, len(tasks)) as study:
             study.datasets.adopt(splits, _track(study, rows, asked))
             return _study(study, splits, asked)

@@ -10,7 +10,6 @@ from mlp_overlap.comparison.stages import Stage
 from mlp_overlap.comparison.verdicts import UNCLEAR, direction
 from mlp_overlap.plans.strategies import WIDTH
 
-_EDGE_SHARE = 0.25
 _STAGES = {
     Stage.IMPROVING: "Training was too short to compare{where}: the largest network was still "
     "improving. Raise epochs.",
@@ -42,12 +41,14 @@ def _edges(lead: Comparison) -> Iterator[str]:
             f"{share:.0%} of the chosen epochs were the first checkpoint. An earlier one may be "
             "better: add checkpoints."
         )
-    if (share := overall["at_narrowest"]) > _EDGE_SHARE and narrowest > 0:
+    widths = lead.measures[WIDTH].nunique()
+    often, has_middle = max(1.5 / widths, 0.25), widths > 2
+    if (share := overall["at_narrowest"]) > often and narrowest > 0 and has_middle:
         yield (
             f"{share:.0%} of the chosen widths were {narrowest}, the narrowest tried. An even "
             "simpler model may do as well."
         )
-    if (share := overall["at_widest"]) > _EDGE_SHARE:
+    if (share := overall["at_widest"]) > often and has_middle:
         yield (
             f"{share:.0%} of the chosen widths were {lead.plan.largest_width}, the widest tried. "
             "A wider network may do better: add one to hidden_units."

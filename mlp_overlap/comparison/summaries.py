@@ -35,26 +35,27 @@ def verdicts(comparison: Comparison) -> Summary:
     table |= _judged(comparison, rows)
     for column in rows.filter(regex="^median_"):
         knob = column.removeprefix("median_")
-        table[{"hidden_units": "width"}.get(knob, f"{knob} ")] = rows[column].map(_choice)
+        title = {"hidden_units": "width", "epoch": "epoch"}.get(knob, f"chosen {knob}")
+        table[title] = rows[column].map(_choice)
     unit = " in percentage points" * (amounts.scale_of(metric) > 1)
     return Summary(
-        pd.DataFrame(table).rename(columns=str.strip),
+        pd.DataFrame(table),
         f"Mean {amounts.name_of(metric)}{unit}, with 95% intervals. The last columns give the "
         "median of what each strategy chose.",
     )
 
 
 def patiences(comparison: Comparison) -> list[Summary]:
-    """Return what each patience did in the leading recipe, unless none was measured."""
+    """Return what each patience did in the leading recipe, unless none ever stopped a network."""
     lead, metric = comparison.lead, comparison.score
-    if (rows := patience.losses(lead, lead.settings)).empty:
+    if (rows := patience.losses(lead, lead.settings)).empty or not rows["saved"].max():
         return []
     intervals = map(Interval._make, rows[list(Interval._fields)].to_numpy())
     table = {
         "patience": rows["patience"],
         f"{amounts.name_of(metric)} lost": [amounts.with_span(i, metric, "+") for i in intervals],
         "epochs run": rows["stopped"].map("{:,.0f}".format),
-        "epochs saved": rows["saved"].map("{:.0%}".format),
+        "epochs saved": rows["saved"].clip(upper=0.99).map("{:.0%}".format),
     }
     over = f", averaged over {len(lead.settings)} settings" * (len(lead.settings) > 1)
     caption = (

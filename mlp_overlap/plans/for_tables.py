@@ -22,6 +22,7 @@ def table_plan(plan: PlanLike, overrides: Mapping[str, Any], name: str, n_rows: 
     defaults = {} if keys.get("problem") == "table" else _defaults(n_rows)
     if "model" in keys:
         defaults = {k: v for k, v in defaults.items() if k not in PERCEPTRON_KNOBS + COMPILED_KNOBS}
+        defaults |= {"hidden_units": (2, 8, 64)} if defaults else {}  # 0 is our own linear model.
     own = {key: value for key, value in keys.items() if key not in DATA_KEYS}
     resolved = load_plan(defaults | own | {"name": name[:100], "problem": "table"})
     return load_plan(resolved, hidden_units=resolved.ladder(), metric=resolved.score)
@@ -34,8 +35,8 @@ def _defaults(n_rows: int) -> dict[str, Any]:
     """
     is_large = n_rows > 20_000
     return {
-        "hidden_units": "4:64",
-        "trials": 3,
+        "hidden_units": (0, 8, 64),
+        "trials": 6,
         "hidden_layers": 2,
         "activation": "relu",
         "learning_rate": 0.003 if is_large else 0.006,

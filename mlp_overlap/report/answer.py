@@ -31,10 +31,10 @@ def section(comparison: Comparison, notes: Sequence[str]) -> Section:
 
 def _facts(comparison: Comparison) -> Facts:
     verdict, overall, outcome = comparison.headline, comparison.overall, comparison.outcome
-    ahead, metric = verdict.order[0], verdict.metric
+    ahead, metric = verdict.by_mean[0], verdict.metric
     advantage = verdict.advantage(ahead)
     doubt = f" Provisional: {verdict.doubt}." if verdict.provisional else ""
-    means = " and ".join(f"{amounts.number(overall[n], metric)} for {n}" for n in verdict.order)
+    means = " and ".join(f"{amounts.number(overall[n], metric)} for {n}" for n in verdict.by_mean)
     return Facts(
         {
             "Which strategy?": (

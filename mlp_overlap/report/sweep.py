@@ -15,11 +15,14 @@ def sweep_report(
     advice: Sequence[str] = (),
     notes: Sequence[str] = (),
 ) -> str:
-    sections = [answer.section(comparison, notes)]
-    sections += [Section("What to do", advice)] if advice else []
-    sections += evidence(comparison, curves)
+    sections = [answer.section(comparison, notes), *to_do(advice), *evidence(comparison, curves)]
     title, lead = sentences.title(comparison), sentences.headline(comparison)
     return render(title, lead, sections, kicker(comparison))
+
+
+def to_do(advice: Sequence[str]) -> list[Section]:
+    title = "What to do"
+    return [Section(title, [step.removeprefix(f"{title}: ") for step in advice])] if advice else []
 
 
 def kicker(comparison: Comparison) -> str:

@@ -36,7 +36,7 @@ def table_report(
     sections = [
         Section("", [*opening[1:], *_scores(card), *notes]),
         Section(sentences.title(comparison), verdict),
-        *([Section("What to do", advice)] if advice else []),
+        *sweep.to_do(advice),
         Section("Where the model goes wrong", _mistakes(card)),
         Section("What the model relies on", _importance(card.importance)),
         *sweep.evidence(comparison, curves),

@@ -146,7 +146,7 @@ def test_held_out_rows_play_no_part_in_the_encoding():
 
 def test_large_tables_get_batches_fewer_splits_and_fewer_epochs_on_a_fixed_ladder():
     small, large = (table_plan({}, {}, "t", rows) for rows in (500, 100_000))
-    assert (small.batch_size, small.hidden_units) == (64, (4, 16, 64))
+    assert (small.batch_size, small.hidden_units) == (64, (0, 8, 64))
     assert small.batch_size < large.batch_size < 1000
     assert large.replicates < small.replicates
     assert large.epochs < small.epochs

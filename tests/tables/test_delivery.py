@@ -59,7 +59,9 @@ def test_every_page_opens_with_what_is_predicted_and_how_well(result, client):
     claim = f"wrong on {result.scores['test_error'][0]:.2%}"
     for page in (repr(result), run.data.tags["mlflow.note.content"], report):
         assert (
-            page.index("predicts y from 2 columns") < page.index(claim) < page.index("over 10 splits")
+            page.index("predicts y from 2 columns")
+            < page.index(claim)
+            < page.index("over 10 splits")
         )
     assert "Verley’s" not in report
     assert run.info.run_name == "table y"

@@ -101,7 +101,11 @@ def test_each_row_is_judged_only_by_members_that_never_met_it():
     [
         ((2, 0, 4), 0, "Boosted trees beat the network, by 0."),
         ((0, 0.8, 1.3), 1, "The network was worth it: it beat boosted trees by 0."),
-        ((0, 0.8, 0), 1, "It is unclear whether the network was worth it: it beat boosted trees and"),
+        (
+            (0, 0.8, 0),
+            1,
+            "It is unclear whether the network was worth it: it beat boosted trees and",
+        ),
     ],
 )
 def test_the_opening_says_whether_the_network_was_worth_it(metric, noises, place, words):
