@@ -52,6 +52,12 @@ class PopulationShape:
     def shuffles(self) -> bool:
         return self.batch_size < self.sizes.train
 
+    @property
+    def fills_last_batch(self) -> bool:
+        """Whether a short last batch is padded, which saves compiling a second step for it."""
+        count, left_over = divmod(self.sizes.train, self.batch_size)
+        return count > 1 and left_over > 0 and not self.architecture.mixes_rows
+
 
 class Population:
     """Its one trainable weight is (members, n_weights), so an optimizer step is a few operations.
@@ -145,11 +151,19 @@ class Population:
         _repeat(first, last, run_epoch)
 
     def _descend_in_batches(self, train: Sequence[Any], order: Any) -> None:
-        def descend_on(rows: Any) -> None:
-            self._descend(*(tf.linalg.matrix_transpose(tf.gather(a, rows, axis=1)) for a in train))
+        def descend_on(rows: Any, real: Any = None) -> None:
+            x, targets = (tf.linalg.matrix_transpose(tf.gather(a, rows, axis=1)) for a in train)
+            self._descend(x, targets if real is None else targets * real)
 
-        size = self._shape.batch_size
-        count, left_over = divmod(self._shape.sizes.train, size)
+        size, n_samples = self._shape.batch_size, self._shape.sizes.train
+        count, left_over = divmod(n_samples, size)
+        if self._shape.fills_last_batch:
+            batches = tf.reshape(tf.pad(order, [(0, size - left_over)]), (-1, size))
+            real = tf.reshape(
+                tf.sequence_mask(n_samples, (count + 1) * size, "float32"), (-1, size)
+            )
+            _repeat(0, count + 1, lambda index: descend_on(batches[index], real[index]))
+            return
         batches = tf.reshape(order[: count * size], (count, size))
         _repeat(0, count, lambda index: descend_on(batches[index]))
         if left_over:
@@ -171,7 +185,7 @@ class Population:
 
     def _shares(self, targets: Any) -> Any:
         """Return what each sample counts for in its member's mean."""
-        if not self._shape.padded:
+        if not (self._shape.padded or self._shape.fills_last_batch):
             return 1 / targets.shape[-1]
         real = tf.reduce_sum(targets, axis=1)  # Padding belongs to no class.
         return real / tf.maximum(tf.reduce_sum(real, axis=1, keepdims=True), 1)

@@ -79,16 +79,18 @@ def _on_dask(workers: int | None, scheduler: str | None) -> Iterator[Submit]:
         if not scheduler:
             stack.enter_context(_spawning())
             settings = backend.PROCESS_SETTINGS | _ONE_THREAD
-            cluster = distributed.LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address="127.0.0.1:0",
-                scheduler_kwargs={"dashboard": False},
-                memory_limit=0,
-                silence_logs=logging.CRITICAL,
-                env={name: os.environ.get(name, value) for name, value in settings.items()},
-            )
+            # A worker runs the user's script again, which may import Keras, before it reads `env`.
+            with backend.settings(*backend.PROCESS_SETTINGS):
+                cluster = distributed.LocalCluster(
+                    n_workers=workers,
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    dashboard_address="127.0.0.1:0",
+                    scheduler_kwargs={"dashboard": False},
+                    memory_limit=0,
+                    silence_logs=logging.CRITICAL,
+                    env={name: os.environ.get(name, value) for name, value in settings.items()},
+                )
             address = stack.enter_context(cluster)
         try:
             client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -117,7 +119,8 @@ def _spawning() -> Iterator[None]:
     import dask
 
     names = dask.config.get("distributed.nanny.pre-spawn-environ")
-    unset = {*names, "PYTHONHASHSEED", "DASK_SCHEDULER_ADDRESS"} - os.environ.keys()
+    others = "PYTHONHASHSEED", "DASK_SCHEDULER_ADDRESS", "__DASK_PARENT_PID"
+    unset = {*names, *others} - os.environ.keys()
     try:
         yield
     finally:

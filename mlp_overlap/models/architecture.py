@@ -53,6 +53,10 @@ class Architecture(Protocol):
         """About how many values the hidden layers compute for one sample."""
 
     @property
+    def mixes_rows(self) -> bool:
+        """Whether a row may affect a step even if its loss counts for nothing."""
+
+    @property
     def decays(self) -> FloatArray:
         """1 for each trainable weight that weight decay shrinks, and 0 for the others."""
 

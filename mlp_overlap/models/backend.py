@@ -4,6 +4,8 @@ import importlib
 import os
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from mlp_overlap._core.errors import InputError
@@ -34,21 +36,28 @@ def check() -> None:
         )
 
 
+@contextmanager
+def settings(*names: str) -> Iterator[None]:
+    """Put those of these `PROCESS_SETTINGS` that are unset into the environment, for a moment."""
+    ours = {name: PROCESS_SETTINGS[name] for name in names if name not in os.environ}
+    os.environ.update(ours)
+    try:
+        yield
+    finally:
+        for name in ours:
+            os.environ.pop(name, None)
+
+
 def load() -> None:
     """Start the libraries under `PROCESS_SETTINGS`, and leave the environment as it was."""
     with _loading:
         if "tf" in globals():
             return
         check()
-        ours = {name: value for name, value in PROCESS_SETTINGS.items() if name not in os.environ}
-        os.environ.update(ours)
-        try:
+        with settings(*PROCESS_SETTINGS):
             keras, tf = map(importlib.import_module, ("keras", "tensorflow"))
             # XLA reads its flags when it first compiles.
             tf.function(lambda x: x + 1, jit_compile=True, autograph=False)(tf.constant(0.0))
-        finally:
-            for name in ours:
-                os.environ.pop(name, None)
         globals().update(keras=keras, tf=tf)
 
 

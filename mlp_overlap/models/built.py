@@ -28,6 +28,8 @@ _KEPT_WEIGHTS = 2**20
 class Built:
     """The model that a candidate's builder returns, run through `stateless_call`."""
 
+    mixes_rows = True  # As batch normalisation does.
+
     def __init__(self, candidate: Candidate, n_features: int, n_classes: int) -> None:
         assert candidate.model
         self.n_features, self.n_classes = n_features, n_classes

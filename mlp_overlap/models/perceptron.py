@@ -37,6 +37,8 @@ class Perceptron:
     activation: Activation
     loss: Loss
 
+    mixes_rows = False
+
     @property
     def hidden_units(self) -> int:
         """The width of the last hidden layer."""

@@ -118,7 +118,7 @@ def _function_in(value: Any) -> Any:
 def _defines(node: ast.AST, value: Any, function: Any) -> bool:
     if not isinstance(node, ast.ClassDef | ast.FunctionDef | ast.Lambda):
         return False
-    line, first = function.__code__.co_firstlineno, _first_line(node)
+    line, first = int(function.__code__.co_firstlineno), _first_line(node)
     if getattr(node, "name", "<lambda>") != value.__name__:
         return False
     return first <= line <= (node.end_lineno or 0) if inspect.isclass(value) else first == line

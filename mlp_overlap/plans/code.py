@@ -34,6 +34,8 @@ class Code:
         if self.given is not None:
             return self.given
         place, _, name = self.reference.rpartition(":")
+        if place.endswith(".py") and not Path(place).expanduser().is_file():
+            raise InputError(f"There is no file {place}.")
         try:
             if place.endswith(".py"):
                 names = runpy.run_path(str(Path(place).expanduser()))

@@ -5,7 +5,6 @@ import warnings
 from functools import partial
 from typing import Any
 
-import keras
 import mlflow
 import numpy as np
 from mlflow.entities import Metric
@@ -22,9 +21,13 @@ from mlp_overlap.measures.outputs import (
     score_outputs,
 )
 from mlp_overlap.measures.scores import Scorer, one_hot
+from mlp_overlap.models import backend
 from mlp_overlap.problems import Problem, check_problem
 from mlp_overlap.tracking.client.outbox import Outbox, Parcel
 from mlp_overlap.tracking.client.records import points
+
+with backend.settings("TF_CPP_MIN_LOG_LEVEL"):  # Quietly, on whichever backend the user has.
+    import keras
 
 _SEND_SECONDS = 5
 _BATCH = 8_192

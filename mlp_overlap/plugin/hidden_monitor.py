@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import keras
 import numpy as np
 import pandas as pd
 
 from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap._core.errors import InputError
 from mlp_overlap.analysis.hidden import BOUNDS, KINDS, Bounds, LayerStatistics, Summary, histograms
+from mlp_overlap.models import backend
+
+with backend.settings("TF_CPP_MIN_LOG_LEVEL"):  # Quietly, on whichever backend the user has.
+    import keras
 
 _BATCH = 8_192
 
