@@ -27,7 +27,7 @@ def title(comparison: Comparison) -> str:
             f"{first} and {second}" if everywhere else "in some settings"
         )
     if comparison.outcome == MIXED:
-        return f"The verdict on {first} against {second} is mixed"
+        return f"Mixed verdict on {first} against {second}"
     if comparison.outcome == UNCLEAR:
         return f"Neither {first} nor {second} was clearly better"
     winner, loser = verdict.by_mean

@@ -176,7 +176,7 @@ def test_each_recipe_has_its_own_verdict_and_the_best_one_leads():
     assert comparison.outcome == "mixed"
     assert comparison.headline.difference == pytest.approx(0.02, abs=0.002)
     assert "With learning_rate 0.1, which had the lowest" in sentences.headline(comparison)
-    assert sentences.title(comparison).endswith("is mixed")
+    assert sentences.title(comparison).startswith("Mixed verdict")
 
 
 def test_opposite_winners_in_one_recipe_are_mixed_and_not_a_tie():

@@ -39,6 +39,8 @@ def run_description(
 ) -> str:
     parts = [_anchors(links), *map(as_text, (*opening, sentences.headline(comparison)))]
     for table, caption in summaries(comparison):
+        if "verdict" in table:  # Any wider, it would push the run's details off the page.
+            table, caption = table.loc[:, :"verdict"], caption.partition(". ")[0].rstrip(".") + "."
         rest = f" The report has all {len(table)} rows." if len(table) > _MOST_ROWS else ""
         parts += [_table(table.head(_MOST_ROWS)), as_text(caption + rest)]
     parts.append(f"![The strategies compared](get-artifact?path={THUMBNAIL}&run_uuid={run_id})")
