@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from cyclopts import CycloptsError
+from cyclopts import CycloptsError, UnknownOptionError
 
 from mlp_overlap._core.credentials import redact
 from mlp_overlap._core.errors import (
@@ -42,7 +42,9 @@ def run(arguments: Sequence[str]) -> int:
     except AlreadyFinishedError as error:
         print(error)
     except (CycloptsError, InputError) as error:
-        complain(f"Error: {error}")
+        theirs = isinstance(error, UnknownOptionError) and "--model" in arguments
+        hint = " Give your model's own arguments as --arguments 'name: value'." if theirs else ""
+        complain(f"Error: {error}{hint}")
         return 2
     except (UserError, OSError) as error:
         if isinstance(error, UnfinishedError):

@@ -86,13 +86,18 @@ class Extended:
                 f"extend: the study has {before.replicates} replicates already, so replicates "
                 f"cannot be {given.replicates}. Give the number that it should have in all."
             )
-        strategies = {s.name: s.to_plain() for s in (*before.strategies, *given.strategies)}
+        strategies = {strategy.name: strategy for strategy in before.strategies}
+        for new in given.strategies:
+            values = (*(strategies.get(new.name, new).values or ()), *(new.values or ()))
+            strategies[new.name] = replace(new, values=tuple(dict.fromkeys(values)) or None)
         widths = None
         searched = (given.hidden_units, given.trials) == (before.hidden_units, before.trials)
         if not (searched and isinstance(given.hidden_units, WidthRange)):
             trained = self.stored.table("measures.parquet")["hidden_units"].unique().tolist()
             widths = sorted({*given.ladder(), *trained})
-        return load_plan(given, strategies=list(strategies.values()), hidden_units=widths)
+        return load_plan(
+            given, strategies=[s.to_plain() for s in strategies.values()], hidden_units=widths
+        )
 
     def check_code(self, given: Mapping[str, Any]) -> None:
         """Whoever may write to a server could name any code in a run, so the user must name it."""

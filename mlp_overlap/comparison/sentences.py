@@ -67,15 +67,15 @@ def ranking(comparison: Comparison) -> list[str]:
     """Rank the strategies if there are rivals, naming only the gaps that are clear."""
     lead, metric = comparison.lead, comparison.score
     names = [strategy.name for strategy in lead.plan.strategies if not strategy.hindsight]
-    if len(names) < 3 or lead.headline.units < 2:
+    if len(names) < 3 or lead.headline.units < 2 or comparison.outcome == TOO_SHORT:
         return []
     names.sort(key=lambda name: direction(metric) * lead.overall[name])
     scores = ", ".join(f"{name} {amounts.number(lead.overall[name], metric)}" for name in names)
     wins = [" beat ".join(v.by_mean) for v in lead.rivalries if v.winner != UNCLEAR]
     found = ", ".join(wins) + ", and no other gap is clear" * (len(wins) < len(lead.rivalries))
-    so_far = " as far as training went" * (comparison.outcome == TOO_SHORT)
+    doubt = ", provisionally" if lead.headline.provisional else ""
     return [
-        f"Ranked by mean {amounts.name_of(metric)}{so_far}: {scores}. Allowing for the "
+        f"Ranked by mean {amounts.name_of(metric)}{doubt}: {scores}. Allowing for the "
         f"number of pairs, {found if wins else 'no gap is clear'}."
     ]
 
@@ -108,7 +108,7 @@ def scope(recipe: Comparison) -> str:
     words = {
         "hidden_layers": f"{depth} hidden layers" if depth > 1 else "",
         "activation": {"relu": "ReLU", "sigmoid": ""}.get(activation, activation),
-        "optimizer": _OPTIMIZERS.get(knobs["optimizer"], "compiled as you wrote it"),
+        "optimizer": _OPTIMIZERS.get(knobs["optimizer"], "its own optimizer"),
         "weight_decay": f"weight decay {decay:g}" if decay else "no weight decay" * (decay == 0),
     }
     counts = [f"{len(plan.factors[f])} {_PLURALS[f]}" for f in recipe.varied if f in _PLURALS]

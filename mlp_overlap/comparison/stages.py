@@ -47,7 +47,8 @@ def stage_of(means: pd.DataFrame, error: str, chance: float, floor: float) -> St
     span = max(chance - floor, _LEAST_TO_LEARN)
     end = means.loc[curve.index[-1]]
     train, val = end["train_loss"], end["val_loss"]
-    if earlier.iloc[-1] - last > _STILL_IMPROVING * span:
+    # Far above its best, a network that has memorised its sample wanders both ways.
+    if earlier.iloc[-1] - last > _STILL_IMPROVING * span and last - best < _LEFT_TO_LEARN * span:
         return Stage.IMPROVING
     if last - best > _RISEN * span and val - train > _FITS_NOISE * val:
         return Stage.OVERLEARNT

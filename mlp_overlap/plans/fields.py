@@ -45,7 +45,7 @@ def refusal(error: ValidationError, key: str = "") -> InputError:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Offer the name that was probably meant, but only if it is really close."""
-    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0.8)
+    nearest = difflib.get_close_matches(name, sorted({*known} - {name}), n=1, cutoff=0.8)
     return f" Did you mean {nearest[0]}?" if nearest else ""
 
 
