@@ -67,10 +67,10 @@ def _confusion(confusion: pd.DataFrame) -> Figure:
     cells = {
         "type": "heatmap",
         "z": counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
-        "customdata": counts,
-        "text": [[f"{actual} taken for {said}" for said in names] for actual in names],
-        "texttemplate": "%{customdata:,}" * (len(classes) <= _MOST_WRITTEN_CLASSES),
-        "hovertemplate": "%{text}: %{customdata:,} rows (%{z:.0%})<extra></extra>",
+        "text": [[f"{count:,}" for count in row] for row in counts],
+        "hovertext": [[f"{actual} taken for {said}" for said in names] for actual in names],
+        "texttemplate": "%{text}" * (len(classes) <= _MOST_WRITTEN_CLASSES),
+        "hovertemplate": "%{hovertext}: %{text} rows (%{z:.0%})<extra></extra>",
         "colorscale": [[0, "#f4f7fa"], [1, _COLOUR]],
         **{"zmin": 0, "zmax": 1, "showscale": False, "xgap": 1, "ygap": 1},
     }
@@ -93,7 +93,7 @@ def _calibration(bins: pd.DataFrame) -> Figure:
         "marker": {"color": _COLOUR, "size": 5 + 20 * np.sqrt(bins["rows"] / bins["rows"].sum())},
     }
     shares = {"range": [-0.04, 1.04], "tickformat": ".0%", "zeroline": False}
-    what = _tick(followed) if followed else "the predicted class"
+    what = f"the class {_tick(followed)}" if followed else "the predicted class"
     layout = axes(
         axis(f"Probability given to {what}", **shares),
         axis("How often it was that class", **shares),

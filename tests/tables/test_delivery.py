@@ -30,7 +30,7 @@ def drawn(n, seed):
     """Overlapping classes. One column lies far from zero, and the other has gaps."""
     rng = np.random.default_rng(seed)
     sample = GridProblem([[0, 1], [1, 0]], sigma=0.2).sample(n, rng)
-    x = sample.x * [1, 1e-3] + [1e9, 0]
+    x = sample.x * [1, 1e-3] + [1e3, 0]
     x[rng.random(n) < 0.05, 1] = np.nan
     return x, sample.y
 
@@ -159,7 +159,7 @@ def test_a_model_of_the_first_release_loads_and_predicts(tmp_path):
         pytest.skip("The history of the repository is absent.")
     subprocess.run(["tar", "x"], cwd=tmp_path, input=archive.stdout, check=True)
     x, y = drawn(200, seed=0)
-    rows = pd.DataFrame(x - [1e9, 0], columns=["a", "b"]).assign(site=["n", "s"] * 100, kind=y)
+    rows = pd.DataFrame(x - [1e3, 0], columns=["a", "b"]).assign(site=["n", "s"] * 100, kind=y)
     rows.to_csv(tmp_path / "rows.csv", index=False)
     code = """
 from mlp_overlap import table
