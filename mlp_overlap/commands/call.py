@@ -188,7 +188,7 @@ class Call:
 def _chosen_name(run: Run) -> str | None:
     """Return a run's name, unless MLflow made it up. Only its lists of words can tell."""
     words = re.fullmatch(r"([a-z]+)-([a-z]+)-\d+", name := run.info.run_name or "")
-    first, second = name_utils._GENERATOR_PREDICATES, name_utils._GENERATOR_NOUNS
+    first, second = (getattr(name_utils, f"_GENERATOR_{n}", ()) for n in ("PREDICATES", "NOUNS"))
     return None if words and words[1] in first and words[2] in second else name
 
 

@@ -10,7 +10,7 @@ from mlp_overlap._core.errors import InputError
 from mlp_overlap._core.progress import Progress
 from mlp_overlap._core.samples import Source
 from mlp_overlap.models import backend
-from mlp_overlap.models.builder import BuilderFacts, examine
+from mlp_overlap.models.builder import SIZES, BuilderFacts, examine
 from mlp_overlap.plans import Plan, Setting, load_plan, settings_of
 from mlp_overlap.plans.code import Code
 from mlp_overlap.plans.fields import suggestion
@@ -18,8 +18,6 @@ from mlp_overlap.plans.knobs import COMPILED_KNOBS, KNOBS, PERCEPTRON_KNOBS, pla
 from mlp_overlap.plans.loading import keys_of
 from mlp_overlap.plans.spaces import ladder_of
 from mlp_overlap.plans.strategies import WIDTH
-
-_GIVEN_BY_US = {"n_features", "n_classes", WIDTH}
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,9 @@ def design_of(plan: Plan, progress: Progress, source: Source | None = None) -> D
     """Check a plan on its own problems, or else on the one `source` given."""
     if plan.model:
         plan = _with_arguments(plan, plan.model)
+    optimizers = {*ladder_of(plan, "optimizer")}
+    if "momentum" in {*plan.chosen_knobs} - {*plan.arguments} and "momentum" not in optimizers:
+        raise InputError("momentum can be chosen only if optimizer is momentum.")
     settings = settings_of(plan, source, progress)
     if not plan.model:
         return Design(plan, settings)
@@ -84,19 +85,18 @@ def _with_arguments(plan: Plan, code: Code) -> Plan:
         raise InputError(f"model: {code.reference} is not a function.")
     parameters = inspect.signature(code.value).parameters
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    own = [
-        n for n, p in parameters.items() if n not in _GIVEN_BY_US and p.kind is not p.VAR_KEYWORD
-    ]
+    own = [n for n, p in parameters.items() if n not in SIZES and p.kind is not p.VAR_KEYWORD]
     keys, arguments = keys_of(plan), dict(plan.arguments)
     for name in own:
-        if name in COMPILED_KNOBS and name in keys:
+        moved = name == "momentum" and plan.momentum != Plan.model_fields[name].default
+        if moved or (name in COMPILED_KNOBS and name in keys):
             keys.pop(name)
             arguments[name] = plan.factors.get(name) or (getattr(plan, name),)
     chosen = [
         k for k in plan.chosen_knobs[1:] if k in own or k in PERCEPTRON_KNOBS or k not in KNOBS
     ]
     for name in (*arguments, *chosen):
-        if name in _GIVEN_BY_US:
+        if name in SIZES:
             raise InputError(f"{name} is given to your model's function by the study itself.")
         if name not in own and not takes_any:
             advice = suggestion(name, [*own, *Plan.model_fields.keys() - set(PERCEPTRON_KNOBS)])

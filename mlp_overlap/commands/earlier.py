@@ -1,7 +1,7 @@
 """The study that a call goes on from, and what the call may change about it."""
 
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,16 +13,15 @@ from mlp_overlap.plans import Plan, load_plan
 from mlp_overlap.plans.code import Code
 from mlp_overlap.plans.fields import WidthRange
 from mlp_overlap.plans.loading import CODE_KEYS
-from mlp_overlap.tracking.client.folder import READ_ANEW, Folder, Invocation
+from mlp_overlap.tracking.client.folder import Folder, Invocation
 from mlp_overlap.tracking.client.records import KEY
 from mlp_overlap.tracking.client.store import Store
 from mlp_overlap.tracking.publish.stored import CURVES, StoredStudy
 
-# Code and data may have moved. Their digests say whether they have changed.
-_FREE = {"data", "name", "register", *CODE_KEYS}
+_FREE = {"data", "name", "register"}  # The data may have moved. Its digest says if it has changed.
 _TABLE_SIZES = {"train_size", "val_size", "test_size"}  # They follow from the data.
 _MAY_GROW = {"replicates", "hidden_units", "trials", "strategies", "metric", "arguments"}
-_OUTPUTS = {"extend", "shrink", "upload_rows"}
+_ASKED_ANEW = {"register", "upload_rows"}  # An extension shares nothing that it was not told to.
 _DIGESTS = {"digest": "data", "model_digest": "model's code", "problem_digest": "problem"}
 
 
@@ -53,11 +52,8 @@ class Resumed:
 
     def continued(self, now: Invocation) -> Invocation:
         """Return what to save and to log. The plan stays as it is spelled in the run's params."""
-        saved = self.invocation
-        # A table that is read anew may need other options, and has no curves that they could spoil.
-        anew = saved.arguments.get(READ_ANEW) and "digest" not in saved.arguments
-        _refuse_changes("resume", saved, now, set(now.arguments if anew else ()))
-        return replace(now, plan=saved.plan)
+        _refuse_changes("resume", self.invocation, now)
+        return replace(now, plan=self.invocation.plan)
 
 
 @dataclass(frozen=True)
@@ -75,7 +71,7 @@ class Extended:
 
     @property
     def invocation(self) -> Invocation:
-        kept = {k: v for k, v in self.stored.arguments.items() if k != "register"}
+        kept = {k: v for k, v in self.stored.arguments.items() if k not in _ASKED_ANEW}
         return Invocation(self.stored.command, self.stored.plan.to_dict(), kept)
 
     def grown(self, given: Plan) -> Plan:
@@ -109,13 +105,16 @@ class Extended:
                 )
 
     def continued(self, now: Invocation) -> Invocation:
-        # A run of format 1 kept no curves, and so has nothing that another reading could spoil.
-        anew = () if self.stored.arguments or now.command != "table" else now.arguments
-        _refuse_changes("extend", self.invocation, now, {*_MAY_GROW, *_OUTPUTS, *anew})
-        before = self.stored.plan.arguments
-        for name, values in load_plan(now.plan).arguments.items():
-            if values != before.get(name, values):
-                raise InputError(f"extend: the study was started with {name} {list(before[name])}.")
+        _refuse_changes(
+            "extend", self.invocation, now, {*_MAY_GROW, *_ASKED_ANEW, "extend", "shrink"}
+        )
+        before, after = self.stored.plan, load_plan(now.plan)
+        # A new rival brings its knob's default, which is what the earlier networks had.
+        new_rivals = set(after.chosen_knobs) - before.arguments.keys()
+        for name in (before.arguments.keys() | after.arguments.keys()) - new_rivals:
+            if (earlier := before.arguments.get(name)) != after.arguments.get(name):
+                was = list(earlier) if earlier else "at its default"
+                raise InputError(f"extend: the study was started with {name} {was}.")
         return now
 
     def unpack_curves(self, folder: Folder, progress: Progress) -> None:
@@ -127,19 +126,25 @@ class Extended:
             progress.note("The earlier run did not keep its networks, so all are trained again.")
 
 
-def _refuse_changes(option: str, earlier: Invocation, now: Invocation, free: set[str]) -> None:
+def _refuse_changes(
+    option: str, earlier: Invocation, now: Invocation, may_change: Collection[str] = ()
+) -> None:
     before, after = (load_plan(i.plan).to_dict() | i.arguments for i in (earlier, now))
-    free |= _FREE | (_TABLE_SIZES if now.command == "table" else set())
-    for key in sorted((before.keys() | after.keys()) - free, key=lambda k: (k not in _DIGESTS, k)):
-        if before.get(key) == after.get(key):
-            continue
-        if key in _DIGESTS:
-            raise InputError(
-                f"{option}: the {_DIGESTS[key]} has changed since the study was started."
-            )
+    free = {*may_change, *_FREE}
+    # A user's code may have moved too, and has a digest. A built-in problem has only its name.
+    free |= {key for key in CODE_KEYS if ":" in before.get(key, "") and ":" in after.get(key, "")}
+    if now.command == "table":
+        free |= _TABLE_SIZES
+        if "digest" not in earlier.arguments:  # Format 1: all is trained again, however it is read.
+            free |= now.arguments.keys()
+    keys = (before.keys() | after.keys()) - free
+    changed = sorted(key for key in keys if before.get(key) != after.get(key))
+    if digests := [_DIGESTS[key] for key in changed if key in _DIGESTS]:
+        raise InputError(f"{option}: the {digests[0]} has changed since the study was started.")
+    if changed:
+        key = changed[0]
+        rule = " Only replicates, widths and strategies can be added." if option == "extend" else ""
         raise InputError(
             f"{option}: the plan has changed. The study was started with {key} {before.get(key)}, "
-            f"not {after.get(key)}."
-            + " Only replicates, widths and strategies can be added."
-            * (option == "extend")
+            f"not {after.get(key)}.{rule}"
         )

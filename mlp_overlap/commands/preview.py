@@ -1,5 +1,6 @@
 """Show a plan's settings and the amount of work, without doing any."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -42,11 +43,17 @@ class Preview(Shown):
         return [
             table.dropna(axis="columns", how="all"),
             f"Settings: {len(table)}. Rows of samples: {rows:,}.",
-            *([training, f"It would train for roughly {_roughly(self.seconds)}."] if networks else []),
+            *(
+                [training, f"It would train for roughly {_roughly(self.seconds)}."]
+                if networks
+                else []
+            ),
         ]
 
 
 def _roughly(seconds: float) -> str:
     units = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
     unit = next((unit for unit, length in units.items() if seconds >= 2 * length), "seconds")
-    return f"{float(f'{max(seconds / units[unit], 2):.1g}'):,.0f} {unit}"
+    amount = max(seconds / units[unit], 2)
+    one_digit = round(amount, -math.floor(math.log10(amount)))
+    return f"{one_digit:,.0f} {unit}"

@@ -103,7 +103,7 @@ def _train(study: OpenStudy, task: Task, shrink: bool) -> TrainResult:
 
 def _says_how_many(plan: PlanLike | None) -> bool:
     """The replicates of a shipped plan are meant for sweeps."""
-    return plan is not None and plan not in SHIPPED and "replicates" in keys_of(plan)
+    return plan is not None and str(plan).lower() not in SHIPPED and "replicates" in keys_of(plan)
 
 
 def _narrowed(call: Call, plan: Plan, setting: int | None) -> Plan:

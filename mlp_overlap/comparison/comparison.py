@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import pandas as pd
@@ -20,6 +20,8 @@ from mlp_overlap.plans import Cell, Plan
 from mlp_overlap.plans.strategies import EPOCH, STOPPING, WIDTH
 
 Pair = tuple[str, str]
+
+_PAIR_COLUMNS = "metric", "first", "second", "difference", "ci_low", "ci_high"
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,13 +188,16 @@ class Comparison:
             scores = rows_of(self.scores, [setting])
             for pair in (*ours, *theirs):
                 confidence = self.confidence(pair) if pair in ours else CONFIDENCE
-                v = self.judge(pair, scores, confidence=confidence)
-                short = self.stages[setting.index].too_short and pair in ours and v.units > 1
+                verdict = self.judge(pair, scores, confidence=confidence)
+                short = self.stages[setting.index].too_short and pair in ours and verdict.units > 1
                 rows.append(
-                    {"setting": setting.index, "metric": v.metric, "first": v.first}
-                    | {"second": v.second, "difference": v.difference, "ci_low": v.ci_low}
-                    | {"ci_high": v.ci_high, "verdict": TOO_SHORT if short else v.winner}
-                    | {"confidence": confidence, "provisional": v.provisional}
+                    {
+                        "setting": setting.index,
+                        **{name: getattr(verdict, name) for name in _PAIR_COLUMNS},
+                        "verdict": TOO_SHORT if short else verdict.winner,
+                        "confidence": confidence,
+                        "provisional": verdict.provisional,
+                    }
                 )
         return pd.DataFrame(rows)
 
@@ -279,4 +284,8 @@ def _filled(table: pd.DataFrame | None) -> bool:
 
 def middle(values: pd.Series) -> Any:
     """Return a median that is one of the values, and so was really trained."""
-    return values.sort_values().iloc[(len(values) - 1) // 2] if len(values) else math.nan
+    # A ladder with a word on it, such as `full`, is held as text, and still sorts as numbers.
+    ranked = values.sort_values().sort_values(
+        key=partial(pd.to_numeric, errors="coerce"), kind="stable"
+    )
+    return ranked.iloc[(len(values) - 1) // 2] if len(values) else math.nan

@@ -27,8 +27,12 @@ def replay(comparison: Comparison, endings: Sequence[int]) -> pd.DataFrame:
         verdict = shorter.judge(shorter.plan.pair, choose(shorter.measures, shorter.plan, pair))
         short = [stage.too_short for stage in shorter.stages.values()]
         rows.append(
-            {"epoch": shorter.plan.epochs, "difference": verdict.difference}
-            | {"ci_low": verdict.ci_low, "ci_high": verdict.ci_high}
-            | {"too_short": sum(short) / len(short)}
+            {
+                "epoch": shorter.plan.epochs,
+                "difference": verdict.difference,
+                "ci_low": verdict.ci_low,
+                "ci_high": verdict.ci_high,
+                "too_short": sum(short) / len(short),
+            }
         )
     return pd.DataFrame(rows)

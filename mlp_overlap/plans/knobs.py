@@ -41,9 +41,11 @@ def _ladder(knob: str, values: Any, of_builder: bool) -> tuple[Any, ...]:
     """Check the values listed for a knob. Any that a builder may take need only be plain."""
     if knob not in KNOBS or (of_builder and knob in PERCEPTRON_KNOBS):
         if not (of_builder and knob.isidentifier()):
-            meant = NAMED[knob].knobs[0] if knob in NAMED else knob
+            hint = f.suggestion(knob, KNOBS)
+            if knob in NAMED:
+                hint = f" Did you mean {NAMED[knob].knobs[0]}?"
             raise InputError(
-                f"{knob} is not a knob.{f.suggestion(meant, KNOBS)} The knobs are "
+                f"{knob} is not a knob.{hint} The knobs are "
                 f"{', '.join(name for name in KNOBS if name not in _NOT_TO_CHOOSE)}, and the "
                 "arguments of a model of your own."
             )

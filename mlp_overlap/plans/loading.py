@@ -14,7 +14,14 @@ from mlp_overlap.plans.fields import refusal, suggestion
 from mlp_overlap.plans.files import parse_plan, read_text
 from mlp_overlap.plans.knobs import PERCEPTRON_KNOBS, structure
 from mlp_overlap.plans.plan import FORMAT, OVERLAP_KEYS, PROBLEM_KEYS, RANDOM_LAYOUT_KEYS, Plan
-from mlp_overlap.problems import NAMED, GridProblem, MixtureProblem, NoisyProblem, Problem, is_built_in
+from mlp_overlap.problems import (
+    NAMED,
+    GridProblem,
+    MixtureProblem,
+    NoisyProblem,
+    Problem,
+    is_built_in,
+)
 
 PlanLike = str | os.PathLike[str] | Mapping[str, Any] | Plan
 
@@ -77,7 +84,8 @@ def validate(keys: Mapping[str, Any]) -> Plan:
     unknown = [key for key in given if key not in Plan.model_fields]
     if "model" in given:  # Which arguments it takes is known only once its code may run.
         theirs = {key: given.pop(key) for key in [*unknown, *PERCEPTRON_KNOBS] if key in given}
-        given["arguments"] = {**structure(given.get("arguments", {}), "arguments", "{}"), **theirs}
+        listed = structure(given.get("arguments", {}), "arguments", "{}")
+        given["arguments"] = {**listed, **theirs} if isinstance(listed, Mapping) else listed
     elif unknown:
         advice = suggestion(str(unknown[0]), Plan.model_fields)
         raise InputError(f"{unknown[0]} is not a key of a plan.{advice}")

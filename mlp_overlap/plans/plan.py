@@ -287,9 +287,6 @@ class Plan(BaseModel):
         own = [s.knobs for s in self.strategies if not s.hindsight]
         if twice := [knobs[0] for knobs in own if own.count(knobs) > 1]:
             raise InputError(f"Two strategies choose {twice[0]}. Take one of them out.")
-        optimizers = {*(self.optimizer or ()), *self.tune.get("optimizer", ())}
-        if "momentum" in self.chosen_knobs and "momentum" not in optimizers and not self.model:
-            raise InputError("momentum can be chosen only if optimizer is momentum.")
         ladders = [*self.tune.values(), *(s.values or () for s in self.strategies)]
         if math.prod(map(len, self.tune.values())) * max(map(len, ladders)) > MAX_LADDERS:
             raise InputError(f"tune and strategies list over {MAX_LADDERS:,} combinations.")

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from scipy.special import rel_entr
-
 from mlp_overlap._core.arrays import IntArray
 from mlp_overlap._core.errors import InputError
 from mlp_overlap._core.progress import Progress
@@ -15,7 +13,15 @@ from mlp_overlap._core.samples import Sizes, Source
 from mlp_overlap.plans.code import Code
 from mlp_overlap.plans.limits import MAX_DATASET_VALUES, check_limit, check_size
 from mlp_overlap.plans.plan import PROBLEM_FACTORS, Plan
-from mlp_overlap.problems import NAMED, GridProblem, MixtureProblem, NoisyProblem, Problem, check_problem, layouts
+from mlp_overlap.problems import (
+    NAMED,
+    GridProblem,
+    MixtureProblem,
+    NoisyProblem,
+    Problem,
+    check_problem,
+    layouts,
+)
 from mlp_overlap.problems.draws import Draws
 from mlp_overlap.problems.noisy import flip_rates
 
@@ -55,7 +61,9 @@ class Setting(Cell):
         return self.source.problem if isinstance(self.source, Draws) else None
 
 
-def settings_of(plan: Plan, source: Source | None = None, progress: Progress | None = None) -> tuple[Setting, ...]:
+def settings_of(
+    plan: Plan, source: Source | None = None, progress: Progress | None = None
+) -> tuple[Setting, ...]:
     """List a plan's settings, on its own problems or else on the one `source` given.
 
     Settings that differ only in their recipe share one source, and so their samples.
@@ -63,7 +71,9 @@ def settings_of(plan: Plan, source: Source | None = None, progress: Progress | N
     cells = list(cells_of(plan))
     if source:
         check_size(plan, len(cells), source.n_features, source.n_classes, source.sizes)
-    sources = [source] * len(cells) if source else _draws(plan, cells, progress or Progress(quiet=True))
+    sources = (
+        [source] * len(cells) if source else _draws(plan, cells, progress or Progress(quiet=True))
+    )
     return tuple(
         Setting(
             index,
@@ -148,7 +158,9 @@ def _draws(plan: Plan, cells: list[Factors], progress: Progress) -> list[Source]
         key = tuple(cell.get(name) for name in PROBLEM_FACTORS)
         if key not in problems:
             problems[key] = problem_of(plan, cell)
-            found = f"Setting {len(sources)} of {len(cells)}: Bayes error {problems[key].bayes_error:g}"
+            found = (
+                f"Setting {len(sources)} of {len(cells)}: Bayes error {problems[key].bayes_error:g}"
+            )
             if time.monotonic() > told + _QUIET_SECONDS:
                 progress.note(found)
                 told = time.monotonic()

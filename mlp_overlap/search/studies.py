@@ -17,7 +17,7 @@ from mlp_overlap.plans.strategies import EPOCH, WIDTH, Strategy
 
 _CHECKPOINT = "checkpoint"  # Optuna sees the epoch as the checkpoint's position.
 _LADDER_SHARE = 0.7
-_PATIENCE = 5  # Proposals of trained widths, before the nearest new width is taken instead.
+_MOST_REPEATS = 5  # Proposals of trained widths, before the nearest new width is taken instead.
 
 
 class Search:
@@ -95,13 +95,13 @@ class Search:
         """Let the strategies that choose widths take turns, until TPE names an untrained one."""
         strategy = self._proposers[self._proposals % len(self._proposers)]
         study = self._studies[strategy]
-        for attempt in range(1, _PATIENCE + 2):
+        for attempt in range(1, _MOST_REPEATS + 2):
             trial = study.ask(self._axes(strategy))
             width: int = trial.params[WIDTH]
             if width not in self._widths:
                 break
             self._finish(strategy, trial)
-            if attempt == _PATIENCE:
+            if attempt == _MOST_REPEATS:
                 untrained = set(range(min(self._widths), max(self._widths))) - set(self._widths)
                 study.enqueue_trial({WIDTH: min(sorted(untrained), key=lambda w: abs(w - width))})
         self._waiting, self._widths = (strategy, trial), [*self._widths, width]
@@ -130,10 +130,9 @@ class Search:
         plan, knobs = self._plan, candidate.knobs
         attributes = {knob: cell_of(plan, knob, knobs[knob]) for knob in plan.chosen_knobs}
         attributes |= {EPOCH: self._epochs[checkpoint], "origin": origin}
-        self._rows.append(
-            {"setting": self._setting.index, "strategy": strategy.name, **attributes}
-            | {"val_loss": float(self._curves[candidate][checkpoint])}
-        )
+        where = {"setting": self._setting.index, "strategy": strategy.name}
+        val_loss = float(self._curves[candidate][checkpoint])
+        self._rows.append({**where, **attributes, "val_loss": val_loss})
         return attributes
 
     def _axes(self, strategy: Strategy, whole: bool = False) -> dict[str, BaseDistribution]:

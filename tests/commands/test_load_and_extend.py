@@ -124,6 +124,13 @@ def test_an_extension_only_adds(first, options, message):
         sweep(extend=first.run_id, dry_run=True, **options)
 
 
+def test_an_extension_keeps_its_problem():
+    options = {key: value for key, value in TINY.items() if key != "bayes_error"}
+    run_id = sweep(**options, problem="twonorm").run_id
+    with pytest.raises(InputError, match="started with problem twonorm, not ringnorm"):
+        sweep(extend=run_id, problem="ringnorm")
+
+
 def test_code_that_a_run_names_is_never_run(client, tmp_path):
     result = sweep(**TINY)
     (tmp_path / "trap.py").write_text("raise SystemExit('It ran.')")

@@ -150,6 +150,7 @@ def test_requests_do_not_grow_with_checkpoints_or_replicates(monkeypatch):
         ({"replicates": 1}, "replicates must be at least 2"),
         ({"hidden_units": 5}, "at least 2 widths"),
         ({"strategies": "size"}, "strategies must hold at least 2"),
+        ({"tune": {"momentum": [0, 0.9]}}, "only if optimizer is momentum"),
         ({"epocs": 5}, "Did you mean epochs"),
     ],
 )

@@ -8,7 +8,7 @@ import pytest
 from mlp_overlap.comparison import amounts, sentences
 from mlp_overlap.comparison.caveats import caveats
 from mlp_overlap.comparison.choices import choose, failures
-from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.comparison.comparison import Comparison, middle
 from mlp_overlap.comparison.verdicts import judge
 from mlp_overlap.measures.intervals import t_interval
 from mlp_overlap.plans import load_plan, settings_of
@@ -221,3 +221,7 @@ def test_with_no_pairs_left_nothing_is_called_too_short():
     assert {comparison.outcome, *comparison.verdicts["verdict"], *comparison.pairs["verdict"]} == {
         "unclear"
     }
+
+
+def test_a_median_of_numbers_beside_a_word_is_numeric():
+    assert middle(pd.Series(["128", "16", "full", "64", "8"])) == "64"

@@ -163,7 +163,7 @@ def test_a_picture_reads_as_the_plot_looks(read):
         ("strategies: [size, decay]\nweight_decay: [0, 1]", "makes it a factor"),
         ("strategies: [size, decay]\ntune: {weight_decay: [0, 1]}", "in tune and in strategies"),
         ("strategies: [decay, {weight_decay: [0, 1]}]", "Two strategies choose weight_decay"),
-        ("tune: {momentum: [0, 0.9]}", "only if optimizer is momentum"),
+        ("model: m:f\narguments: [dropout: 0.2]", "give each knob with its values"),
         ("tune: {decay: [0, 1]}", "Did you mean weight_decay"),
         ("metric: auc", "this study measures excess_error"),
         ("arguments: {dropout: 0.1}", "name it in model"),

@@ -30,9 +30,6 @@ class Destination:
     parent_run_id: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "tags", checked_tags(self.tags))
-
 
 def checked_tags(tags: object) -> dict[str, str]:
     """Return the user's tags as text, or refuse those that MLflow would refuse or we would need."""

@@ -20,7 +20,7 @@ _TRIES_WHILE_IT_ANSWERS = 3
 _MOST_NAMES = 8
 
 
-def patience() -> float:
+def seconds_to_wait() -> float:
     """How many seconds to keep trying a failing server once there is nothing else to do."""
     return float(os.environ.get("MLP_OVERLAP_PATIENCE", 30))
 
@@ -67,9 +67,9 @@ class Outbox:
         self._parcels.put(reached)
         while not reached.wait(0.1):
             error, waited = self._error, time.monotonic() - max(since, self._moved_at)
-            if error and (waited > patience() or not self._thread.is_alive()):
+            if error and (waited > seconds_to_wait() or not self._thread.is_alive()):
                 return explain(error, self._uri)
-            if even_if_silent and waited > patience():
+            if even_if_silent and waited > seconds_to_wait():
                 return explain(TimeoutError("no answer"), self._uri)
         return None
 

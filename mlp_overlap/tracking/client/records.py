@@ -12,6 +12,7 @@ SWEEP = "mlp_overlap.sweep"
 KEY = "mlp_overlap.key"  # Unique to a run and known before it exists, so that it is made once.
 FORMAT = "mlp_overlap.format"
 MODEL_URI = "mlp_overlap.model_uri"
+RESUMES = "mlp_overlap.resumes"
 USER_TAGS = "mlp_overlap.user_tags"  # Their names, so that a resumed study hands them on.
 DESCRIPTION = "mlflow.note.content"
 PARENT = "mlflow.parentRunId"

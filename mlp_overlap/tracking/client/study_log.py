@@ -17,7 +17,7 @@ from mlp_overlap._core.errors import TrackingError, UnfinishedError, UserError
 from mlp_overlap._core.progress import Progress
 from mlp_overlap.plans.files import dump_plan
 from mlp_overlap.tracking.client import models, records
-from mlp_overlap.tracking.client.destination import Destination as Destination
+from mlp_overlap.tracking.client.destination import Destination
 from mlp_overlap.tracking.client.folder import Folder, Invocation
 from mlp_overlap.tracking.client.outbox import Job, Outbox, Parcel
 from mlp_overlap.tracking.client.records import DESCRIPTION, KEY, PARENT, ROLE, SWEEP, Record
@@ -38,7 +38,7 @@ class StudyLog:
     def __init__(
         self, destination: Destination, folder: Folder, runs: Runs, run: Run, outbox: Outbox
     ) -> None:
-        self.store, self.experiment = destination.store, destination.experiment
+        self.store = destination.store
         self.folder, self.run, self._runs, self._outbox = folder, run, runs, outbox
         self.run_id: str = run.info.run_id
         self.model: models.SentModel | None = None
@@ -66,10 +66,9 @@ class StudyLog:
         if DESCRIPTION in record.tags:
             self.send(lambda: self._runs.write(self.run, description), "the description", True)
 
-    def log_run(self, key: str, name: str, role: str, record: Record, nested: bool = True) -> None:
+    def log_run(self, key: str, name: str, role: str, record: Record) -> None:
         """Add a finished run to the study. `key` tells it from the study's others."""
-        tags = self._user_tags | {ROLE: role, SWEEP: self.run_id}
-        tags |= {PARENT: self.run_id} if nested else {}
+        tags = self._user_tags | {ROLE: role, SWEEP: self.run_id, PARENT: self.run_id}
 
         def create() -> None:
             run = self._runs.ensure(f"{self.folder.key}/{key}", name, tags)
@@ -134,16 +133,16 @@ class StudyLog:
 
 @contextmanager
 def open_study(
-    destination: Destination, order: Invocation, progress: Progress
+    destination: Destination, invocation: Invocation, progress: Progress
 ) -> Iterator[StudyLog]:
     """Start or reopen the main run, with its plan. If the block fails, say how to go on."""
     store, resumed = destination.store, destination.resumed
     folder = Folder(resumed.data.tags[KEY] if resumed else uuid.uuid4().hex)
     runs = Runs(store.client, destination.experiment.experiment_id)
-    with folder.locked(order):
+    with folder.locked(invocation):
         try:
-            run = store.ask(lambda: _open_parent(destination, order.command, folder.key, runs))
-            _send_plan(store, run, folder, order)
+            run = store.ask(lambda: _open_parent(destination, invocation.command, folder.key, runs))
+            _send_plan(store, run, folder, invocation)
         except TrackingError:
             if not resumed:
                 folder.remove()
@@ -161,7 +160,11 @@ def open_study(
                 raise
             if not study.ended:
                 _end(store, run, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
-            advice = f"To finish, run: mlp-overlap {order.command} --resume {run.info.run_id}"
+            advice = f"To finish, run: mlp-overlap {invocation.command} --resume {run.info.run_id}"
+            if invocation.command == "table" and "data" not in invocation.arguments:
+                advice = (
+                    f"To finish, call table with the same rows, and as resume {run.info.run_id}"
+                )
             if isinstance(error, UnfinishedError | OSError):
                 raise UnfinishedError(
                     f"{error}\n{advice}", getattr(error, "result", None)
@@ -172,10 +175,10 @@ def open_study(
         outbox.close()
 
 
-def _send_plan(store: Store, run: Run, folder: Folder, order: Invocation) -> None:
+def _send_plan(store: Store, run: Run, folder: Folder, invocation: Invocation) -> None:
     """Wait for this one artifact, to learn before any training whether artifacts can be stored."""
     with folder.artifact(_PLAN) as file:
-        file.write(dump_plan(order.plan).encode())
+        file.write(dump_plan(invocation.plan).encode())
     send = partial(store.client.log_artifact, run.info.run_id, str(folder.artifacts / _PLAN))
     try:
         store.ask(send, _FIRST_UPLOAD_SECONDS)
@@ -200,7 +203,7 @@ def _open_parent(destination: Destination, command: str, key: str, runs: Runs) -
         runs.write(resumed, Record(tags=tags))
         if offered:
             link = f"Resumes [{resumed.info.run_id}]({run_link(resumed)}), which has the results."
-            pointer = {ROLE: "resume", "mlp_overlap.resumes": resumed.info.run_id}
+            pointer = {ROLE: "resume", records.RESUMES: resumed.info.run_id}
             runs.write(offered, Record(tags=pointer | {DESCRIPTION: link}))
         return resumed
     tags |= {ROLE: _ROLES.get(command, command), records.FORMAT: str(records.RESULTS_FORMAT)}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
-from mlflow.entities import Dataset, DatasetInput, InputTag
+from mlflow.entities import Dataset, DatasetInput, InputTag, Run
 from mlflow.types import ColSpec, Schema
 
 from mlp_overlap._core.errors import InputError
@@ -73,16 +73,20 @@ def dataset_of(
     return Dataset(name, digest, source_type, source, fitting, json.dumps(profile))
 
 
-def fetch(store: Store, run_id: str, setting: int | None) -> Tracked:
-    """Load the rows that a run tracked for one of its settings."""
-    inputs = store.run(run_id, "dataset").inputs
-    links = {
+def linked_datasets(run: Run) -> dict[int, Dataset]:
+    """Return the generated samples that a run tracked, by setting."""
+    return {
         int(index): link.dataset
-        for link in (inputs.dataset_inputs if inputs else ())
+        for link in (run.inputs.dataset_inputs if run.inputs else ())
         for tag in link.tags
         if tag.key == _SETTINGS and link.dataset.source_type == SamplesSource.TYPE
         for index in tag.value.split(",")
     }
+
+
+def fetch(store: Store, run_id: str, setting: int | None) -> Tracked:
+    """Load the rows that a run tracked for one of its settings."""
+    links = linked_datasets(store.run(run_id, "dataset"))
     if not links:
         raise InputError(f"dataset: run {run_id} has no generated samples. Use a run of generate.")
     if setting is None and len({dataset.digest for dataset in links.values()}) == 1:

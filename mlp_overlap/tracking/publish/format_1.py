@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 import pandas as pd
-from mlflow.entities import Dataset, Run
+from mlflow.entities import Run
 from scipy.special import stdtrit
 
 from mlp_overlap._core.errors import InputError
@@ -14,6 +14,7 @@ from mlp_overlap.plans import Cell, Plan, load_plan, settings_of
 from mlp_overlap.plans.code import Code
 from mlp_overlap.plans.settings import cells_of
 from mlp_overlap.tracking.client.records import ROLE
+from mlp_overlap.tracking.publish.datasets import linked_datasets
 from mlp_overlap.tracking.publish.generating import dataset_row
 
 Tables = Callable[[str], pd.DataFrame]
@@ -34,7 +35,7 @@ def upgraded(run: Run, plan: Plan, table: Tables) -> tuple[Plan, dict[str, Any]]
     facts: dict[str, Any] = {"arguments": {}, "shared_rows": 0.0, "steps": [], "notes": []}
     if plan.problem == "table":
         return load_plan(plan, metric="test_error"), facts | _of_table(run, plan, table)
-    settings, datasets = settings_of(plan), _datasets(run)
+    settings, datasets = settings_of(plan), linked_datasets(run)
     return plan, facts | {
         "command": _COMMANDS.get(role, role),
         "settings": [{f.name: getattr(s, f.name) for f in fields(Cell)} for s in settings],
@@ -64,13 +65,3 @@ def _shared_rows(plan: Plan, table: Tables) -> float:
             spread = (row.ci_high - row.difference) / stdtrit(row.pairs - 1, 0.975)
             return float(spread**2 / variance - 1 / row.pairs)
     return plan.test_size / (plan.train_size[0] + plan.val_size)
-
-
-def _datasets(run: Run) -> dict[int, Dataset]:
-    return {
-        int(index): link.dataset
-        for link in (run.inputs.dataset_inputs if run.inputs else ())
-        for tag in link.tags
-        if tag.key == "mlp_overlap.settings"
-        for index in tag.value.split(",")
-    }

@@ -16,11 +16,14 @@ from mlp_overlap.tracking.publish.pictures import SAMPLES, log_sample_pictures
 def dataset_row(setting: Setting, dataset: Dataset) -> dict[str, Any]:
     """Describe a setting's tracked samples in one row."""
     profile = json.loads(dataset.profile or "{}")
-    return (
-        {"setting": setting.index, "name": dataset.name, "digest": dataset.digest}
-        | {"rows": profile["num_rows"], "bayes_error": setting.bayes_error}
-        | {"bayes_error_se": round(profile["bayes_error_se"], 6)}
-    )
+    return {
+        "setting": setting.index,
+        "name": dataset.name,
+        "digest": dataset.digest,
+        "rows": profile["num_rows"],
+        "bayes_error": setting.bayes_error,
+        "bayes_error_se": round(profile["bayes_error_se"], 6),
+    }
 
 
 def log_generated(study: StudyLog, settings: Sequence[Setting]) -> None:

@@ -16,7 +16,7 @@ from mlp_overlap._core.errors import InputError
 from mlp_overlap.plans import Cell, Plan, load_plan
 from mlp_overlap.plans.knobs import plain_value
 from mlp_overlap.tracking.client.folder import Invocation
-from mlp_overlap.tracking.client.records import FORMAT, RESULTS_FORMAT, ROLE, SWEEP, Record
+from mlp_overlap.tracking.client.records import FORMAT, RESULTS_FORMAT, RESUMES, ROLE, SWEEP, Record
 from mlp_overlap.tracking.client.store import Store
 from mlp_overlap.tracking.client.study_log import StudyLog
 from mlp_overlap.tracking.publish import format_1
@@ -66,11 +66,7 @@ class StoredStudy:
             raise InputError(f"{option} needs a run's id, such as result.run_id.")
         run = store.run(run_id, option)
         # The run that `mlflow run` made to resume a study stands for that study.
-        run = (
-            store.run(resumed, option)
-            if (resumed := run.data.tags.get("mlp_overlap.resumes"))
-            else run
-        )
+        run = store.run(resumed, option) if (resumed := run.data.tags.get(RESUMES)) else run
         self.store, self.run, self._option = store, run, option
         self._folder = tempfile.TemporaryDirectory()
         tags = run.data.tags

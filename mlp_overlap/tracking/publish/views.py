@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode
 
 from mlp_overlap.comparison import sentences
 from mlp_overlap.comparison.comparison import Comparison
+from mlp_overlap.plans.strategies import WIDTH
 from mlp_overlap.report.trends import Trend, distance_of
 from mlp_overlap.tracking.client.records import ROLE, SWEEP
 from mlp_overlap.tracking.publish.charts import Chart, line, strategy_charts
@@ -89,12 +90,9 @@ def curves_view(comparison: Comparison, run_id: str) -> View:
     plan, several = comparison.plan, len(comparison.settings) > 1
     kept = plan.knobs({}) | plan.arguments_in({})
     # A rival's ladder would hide them. A filter has no way to quote most other characters.
-    fixed = [k for k in plan.chosen_knobs[not several :] if re.fullmatch(r"[\w.+-]+", str(kept[k]))]
-    params = "".join(
-        f" and params.`{k}` = '{kept[k]}'"
-        for k in fixed
-        if k not in plan.tune and kept[k] is not None
-    )
+    fixed = [k for k in plan.chosen_knobs if k not in plan.tune and (several or k != WIDTH)]
+    plain = [k for k in fixed if kept[k] is not None and re.fullmatch(r"[\w.+-]+", str(kept[k]))]
+    params = "".join(f" and params.`{knob}` = '{kept[knob]}'" for knob in plain)
     keys = ["train_loss", "val_loss", comparison.score, "test_error", distance_of(comparison)]
     return View(
         f"{run_id}c",
