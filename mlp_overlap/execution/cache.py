@@ -5,6 +5,7 @@ The folder is flat. A file is named `settingS-KEY-FIRST-STOP.npz`, and holds the
 """
 
 import hashlib
+import inspect
 import itertools
 import json
 import re
@@ -18,6 +19,7 @@ import numpy as np
 
 from mlp_overlap._core.storage import atomic_write
 from mlp_overlap.engine.task import Arrays, Curve, Task
+from mlp_overlap.models.candidate import Candidate
 from mlp_overlap.plans import Plan, Setting
 
 _NAME = re.compile(r"(setting\d+-[0-9a-f]+)-(\d+)-(\d+)\.npz")
@@ -81,7 +83,7 @@ def upgrade(folder: Path, plan: Plan, settings: Sequence[Setting]) -> None:
 
 
 def _stem(task: Task, inspected: bool = False) -> str:
-    candidate = task.candidate
+    candidate = _without_defaults(task.candidate)
     # 1 and 1.0 are the same value of a knob. A study has one builder, wherever its file now lies.
     knobs = {name: float(v) if type(v) is int else v for name, v in candidate.knobs.items()}
     # Bias and variance are those of all the replicates together.
@@ -89,6 +91,15 @@ def _stem(task: Task, inspected: bool = False) -> str:
     facts = task.setting.factors, knobs, bool(candidate.model), task.seed, task.checkpoints
     text = json.dumps([*facts, together], sort_keys=True, default=repr)
     return f"setting{task.setting.index}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+
+
+def _without_defaults(candidate: Candidate) -> Candidate:
+    """A builder's argument at its default value builds what leaving it out does."""
+    if not candidate.model:
+        return candidate
+    parameters = inspect.signature(candidate.model.value).parameters
+    defaults = [(name, parameter.default) for name, parameter in parameters.items()]
+    return replace(candidate, arguments=tuple(a for a in candidate.arguments if a not in defaults))
 
 
 def _name(stem: str, replicates: range) -> str:

@@ -1,6 +1,5 @@
 """Try a user's builder before any training, and say what there is to know about it."""
 
-import hashlib
 import inspect
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +15,6 @@ from mlp_overlap.models.built import Built
 from mlp_overlap.models.candidate import Candidate
 from mlp_overlap.models.fidelity import check_faithful
 from mlp_overlap.models.kinds import built_from
-from mlp_overlap.models.optimizers import rate_of
 from mlp_overlap.models.source_text import source_of
 from mlp_overlap.plans.code import Code
 from mlp_overlap.plans.fields import Loss, suggestion
@@ -26,19 +24,16 @@ SIZES = ("n_features", "n_classes", "hidden_units")
 
 @dataclass(frozen=True)
 class BuilderFacts:
-    """`source` runs on its own and defines the builder as `name`. `defaults` are of its knobs.
+    """`source` runs on its own and defines the builder as `name`.
 
-    `optimizer` describes the compiled one in a few words. The model gives `n_outputs` values for
-    each row, and its compiled loss takes `labels` as class "numbers" or as "indicators" of the
-    outputs' shape.
+    The model gives `n_outputs` values for each row, and its compiled loss takes `labels` as class
+    "numbers" or as "indicators" of the outputs' shape.
     """
 
     name: str
     source: str
     digest: str
-    defaults: dict[str, Any]
     compiled: bool
-    optimizer: str
     outputs: Literal["logits", "probabilities"]
     n_outputs: int
     labels: Literal["numbers", "indicators"]
@@ -60,7 +55,7 @@ def examine(
     backend.load()  # Before the user's file imports Keras, so that it starts under our settings.
     builder = code.value
     with _blamed(code.reference):
-        defaults = _defaults(builder, knob_values)
+        _check_signature(builder, knob_values)
     first = {knob: values[0] for knob, values in knob_values.items()}
 
     def candidate(width: int, **knobs: Any) -> Candidate:
@@ -83,7 +78,7 @@ def examine(
             f"{min(widths)} as for {max(widths)}, so there are no sizes to compare."
         )
 
-    largest, (name, source, whole) = built[thorough[0]], source_of(code)
+    largest, (name, source, whole, digest) = built[thorough[0]], source_of(code)
     notes = [*_notes(largest, all(built[one].compiles for one in thorough))]
     if not whole:
         notes.append(
@@ -93,10 +88,8 @@ def examine(
     return BuilderFacts(
         name,
         source,
-        hashlib.sha256(source.encode()).hexdigest(),
-        defaults,
+        digest,
         compiled=bool(largest.optimizer),
-        optimizer=_in_words(largest.optimizer) if largest.optimizer else "",
         outputs="probabilities" if largest.head.link in ("none", "clip") else "logits",
         n_outputs=largest.head.n_values,
         labels="numbers" if largest.head.sparse else "indicators",
@@ -118,7 +111,7 @@ def _blamed(what: str) -> Iterator[None]:
         raise InputError(f"model {what}: it raised {type(error).__name__}: {cause}") from error
 
 
-def _defaults(builder: Any, knobs: Mapping[str, Any]) -> dict[str, Any]:
+def _check_signature(builder: Any, knobs: Mapping[str, Any]) -> None:
     """Check that the builder takes what it will be given, and needs nothing more."""
     if isinstance(builder, backend.keras.Model) or not callable(builder):
         raise InputError(
@@ -135,11 +128,9 @@ def _defaults(builder: Any, knobs: Mapping[str, Any]) -> dict[str, Any]:
         if name not in named:
             knobs_are = f" Its knobs are {', '.join(own)}." if own else ""
             raise InputError(f"it has no argument {name}.{suggestion(name, own)}{knobs_are}")
-    defaults = {name: named[name].default for name in own}
-    for name, default in defaults.items():
-        if default is inspect.Parameter.empty and name not in knobs:
+    for name in own:
+        if named[name].default is inspect.Parameter.empty and name not in knobs:
             raise InputError(f"its argument {name} needs a default, or a value in the plan.")
-    return {name: value for name, value in defaults.items() if value is not inspect.Parameter.empty}
 
 
 def _notes(built: Built, compiles: bool) -> Iterator[str]:
@@ -153,9 +144,3 @@ def _notes(built: Built, compiles: bool) -> Iterator[str]:
             "The builder draws its first weights from a generator that the study's seed does not "
             "reach, so a second run will give other numbers."
         )
-
-
-def _in_words(optimizer: Any) -> str:
-    rate, decay = rate_of(optimizer), optimizer.weight_decay
-    pace = f"with the schedule {type(rate).__name__}" if callable(rate) else f"at {rate:.6g}"
-    return f"{type(optimizer).__name__} {pace}" + (f", weight decay {decay:g}" if decay else "")

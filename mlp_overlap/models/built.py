@@ -54,6 +54,8 @@ class Built:
         if not isinstance(model, backend.keras.Model):
             got = "None" if model is None else f"a {type(model).__name__}"
             raise InputError(f"it must return a keras.Model, not {got}.")
+        if isinstance(model, backend.keras.Sequential) and not model.built:
+            model.build((None, self.n_features))  # A call would fix its batch size for good.
         values = model(backend.tf.zeros((3, self.n_features)))
         shape = tuple(values.shape) if hasattr(values, "shape") else None
         if shape not in [(3, self.n_classes), *([(3, 1), (3,)] if self.n_classes == 2 else [])]:
@@ -193,7 +195,9 @@ class Built:
     def keras_layers(self, weights: FloatArray) -> list[Any]:
         keras, model = backend.keras, isolated(self.build)
         model.set_weights(self.arrays(weights))
-        model.compile(optimizer=None)  # A saved loss or schedule might need the user's code.
+        # Its optimizer and loss are not saved: serving needs neither, and they may be the user's.
+        model.compile(optimizer=None)
+        model.compiled = False
         rows = keras.Input((self.n_features,), dtype="float32")
         outputs = self.head.outputs(keras.ops.cast(model(rows), "float32"))
         return [keras.Model(rows, outputs, name="own_network")]

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from mlp_overlap.plans import Plan, Setting
 from mlp_overlap.plans.code import Code
 from mlp_overlap.plans.fields import Activation, Loss, Optimizer
-from mlp_overlap.plans.plan import KNOBS
+from mlp_overlap.plans.knobs import KNOBS
 
 
 @dataclass(frozen=True)

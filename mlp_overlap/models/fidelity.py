@@ -1,4 +1,4 @@
-"""Refuse a user's model that a population would not train as Keras's own `fit` does."""
+"""Refuse a user's model that the engine would not train as Keras's own `fit` does."""
 
 from typing import Any
 
@@ -14,7 +14,10 @@ from mlp_overlap.models.optimizers import CLIPPING, bare, set_rate
 def check_faithful(built: Built) -> None:
     model, other = built.model, isolated(built.build)
     if type(model).train_step is not backend.keras.Model.train_step:
-        raise InputError("its model has a train_step of its own, which a population cannot run.")
+        raise InputError(
+            "its model has a train_step of its own. mlp-overlap trains many networks together, "
+            "and so cannot run it."
+        )
     shared = set(map(id, model.trainable_weights)) & set(map(id, other.trainable_weights))
     if shared or (built.optimizer and built.optimizer is other.optimizer):
         raise InputError("each call must make a new model, with new layers and a new optimizer.")
@@ -45,7 +48,8 @@ def _check_forward_pass(built: Built, model: Any) -> None:
         if not np.array_equal(variable.numpy(), value):
             raise InputError(
                 f"calling its model changes the trainable weight {variable.path}, as spectral "
-                "normalisation does. In a population only the optimizer can change those."
+                "normalisation does. mlp-overlap trains many networks together, and so lets only "
+                "the optimizer change those."
             )
 
 
@@ -83,7 +87,7 @@ def _check_optimizer(optimizer: Any) -> None:
         problem = f"the optimizer {name}, whose step for one weight depends on others"
     else:
         return
-    raise InputError(f"a population of networks cannot be trained with {problem}.")
+    raise InputError(f"mlp-overlap trains many networks together, and so cannot use {problem}.")
 
 
 def _is_elementwise(optimizer: Any) -> bool:

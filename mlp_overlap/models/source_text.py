@@ -6,6 +6,8 @@ import functools
 import hashlib
 import inspect
 import linecache
+import os
+import re
 import sys
 import tokenize
 from collections.abc import Iterator, Mapping
@@ -17,11 +19,15 @@ from mlp_overlap.plans.code import Code
 
 
 class Source(NamedTuple):
-    """`text` defines the builder as `name`. It is `whole` if nothing that it uses is missing."""
+    """`text` defines the builder as `name`. It is `whole` if nothing that it uses is missing.
+
+    `digest` also covers the strings that it uses, which `text` may leave out: one may be a secret.
+    """
 
     name: str
     text: str
     whole: bool
+    digest: str
 
 
 def source_of(code: Code) -> Source:
@@ -31,12 +37,13 @@ def source_of(code: Code) -> Source:
         with tokenize.open(Path(place).expanduser()) as file:
             text = file.read()
         if "mlp_overlap" not in text:
-            return Source(name, text, whole=True)
+            return Source(name, text, True, _digest(text))
     name = getattr(code.value, "__name__", "")
     gatherer, name = _Gatherer(), name if name.isidentifier() else "build"
     gatherer.define(name, code.value)
     parts = ["\n".join(sorted(set(gatherer.imports))), *dict.fromkeys(gatherer.definitions)]
-    return Source(name, "\n\n\n".join(filter(None, parts)) + "\n", gatherer.whole)
+    text = "\n\n\n".join(filter(None, parts)) + "\n"
+    return Source(name, text, gatherer.whole, _digest(text + "".join(gatherer.strings)))
 
 
 class _Gatherer:
@@ -45,6 +52,7 @@ class _Gatherer:
     def __init__(self) -> None:
         self.imports: list[str] = []
         self.definitions: list[str] = []
+        self.strings: list[str] = []
         self.whole = True
         self._seen: set[str] = set()
 
@@ -86,7 +94,11 @@ class _Gatherer:
                 continue
             self._seen.add(name)
             value = closure[name] if name in closure else names[name]
-            bindings = [] if name in closure or _is_literal(value) else [*_bindings(name, file)]
+            strings = _strings_in(value)
+            self.strings += strings
+            # Numbers are written as they now are. Strings are written as the file came by them.
+            by_value = name in closure or (_is_literal(value) and not strings)
+            bindings = [] if by_value else [*_bindings(name, file)]
             for node in bindings:
                 if isinstance(node, ast.Import | ast.ImportFrom):
                     self.imports.append(ast.unparse(node))
@@ -100,7 +112,12 @@ class _Gatherer:
         """Write a name that no statement of the file binds: a notebook's other cells did."""
         home, called = getattr(value, "__module__", module), getattr(value, "__name__", "")
         if _is_literal(value):
-            self.definitions.append(f"{name} = {value!r}")
+            self.strings += (strings := _strings_in(value))
+            if all(map(_is_plain_word, strings)):
+                self.definitions.append(f"{name} = {value!r}")
+            else:
+                self.whole = False
+                self.definitions.append(f"{name} = ...  # Left out, in case it is a secret.")
         elif isinstance(value, ModuleType):
             self.imports.append(f"import {called} as {name}".removesuffix(f" as {called}"))
         elif home not in (module, "__main__") and hasattr(sys.modules.get(home or ""), called):
@@ -149,7 +166,22 @@ def _globals_in(code: CodeType) -> Iterator[str]:
 
 def _fingerprint(code: CodeType) -> str:
     constants = [_fingerprint(c) if isinstance(c, CodeType) else c for c in code.co_consts]
-    return hashlib.sha256(repr((code.co_code, code.co_names, constants)).encode()).hexdigest()[:12]
+    return _digest(repr((code.co_code, code.co_names, constants)))[:12]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _strings_in(value: Any) -> list[str]:
+    nodes = ast.walk(ast.parse(repr(value))) if _is_literal(value) else ()
+    constants = (node.value for node in nodes if isinstance(node, ast.Constant))
+    return sorted(str(constant) for constant in constants if isinstance(constant, str | bytes))
+
+
+def _is_plain_word(text: str) -> bool:
+    """Whether it is like `relu`, `he_normal` or `l2`, and did not come from the environment."""
+    return bool(re.fullmatch(r"[a-z_]{1,20}\d?", text)) and text not in os.environ.values()
 
 
 def _is_literal(value: Any) -> bool:

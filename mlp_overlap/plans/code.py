@@ -2,6 +2,7 @@
 
 import importlib
 import runpy
+import sys
 import uuid
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -38,11 +39,19 @@ class Code:
             raise InputError(f"There is no file {place}.")
         try:
             if place.endswith(".py"):
-                names = runpy.run_path(str(Path(place).expanduser()))
+                names = _run(Path(place).expanduser().absolute())
             else:
                 names = vars(importlib.import_module(place))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise InputError(f"{place} cannot be run: {type(error).__name__}: {error}") from error
         if name not in names:
             raise InputError(f"{place} does not define {name}.")
         return names[name]
+
+
+def _run(path: Path) -> dict[str, Any]:
+    # Like a script, it may import the files beside it. Its folder stays at the end of the search
+    # path, because its functions may import them later, and so must workers on this machine.
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    return runpy.run_path(str(path))

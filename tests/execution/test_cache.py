@@ -9,7 +9,7 @@ import pytest
 from mlp_overlap._core.progress import Progress
 from mlp_overlap.engine.task import Task
 from mlp_overlap.engine.training import train
-from mlp_overlap.execution.cache import upgrade
+from mlp_overlap.execution.cache import Cache, upgrade
 from mlp_overlap.execution.trainer import Trainer
 from mlp_overlap.plans import load_plan, settings_of
 from tests.studies import TINY
@@ -52,6 +52,14 @@ def test_only_the_replicates_that_no_file_holds_are_trained(tmp_path):
 def test_another_candidate_is_not_mistaken_for_a_stored_one(tmp_path, knob):
     obtain(tmp_path, TASK)
     assert obtain(tmp_path, replace(TASK, candidate=TASK.candidate.turned(**knob)))[1] == [0, 1, 2]
+
+
+def test_a_builders_default_is_the_same_as_no_value(tmp_path):
+    plan = load_plan(**TINY, model=lambda dropout=0.0, **_: None)
+    cache = Cache(tmp_path)
+    cache.write(Task.of(plan, SETTINGS[0]), {})
+    assert not cache.missing(Task.of(plan, SETTINGS[0], dropout=0.0))
+    assert cache.missing(Task.of(plan, SETTINGS[0], dropout=0.1))
 
 
 def test_format_1_is_reused_and_merely_has_no_patience(tmp_path):

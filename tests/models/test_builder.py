@@ -1,6 +1,7 @@
 """What the door says about a builder, and what it refuses."""
 
 import functools
+import sys
 import textwrap
 
 import numpy as np
@@ -85,12 +86,12 @@ def test_a_knob_that_the_builder_lacks_is_named():
 
 def test_the_facts_of_a_builder():
     facts = examine(Code.of(build), 2, 3, [2, 4], {})
-    assert (facts.name, facts.defaults, facts.notes) == ("build", {"dropout": 0.0}, ())
+    assert (facts.name, facts.notes) == ("build", ())
     assert (facts.compiled, facts.outputs, facts.n_outputs) == (False, "logits", 3)
     sparse = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     adamw = examine(Code.of(compiled(lambda: optimizers.AdamW(0.003), sparse)), 2, 3, [2], {})
     assert (adamw.outputs, adamw.labels) == ("logits", "numbers")
-    assert adamw.optimizer == "AdamW at 0.003, weight decay 0.004"
+    assert adamw.compiled
     assert adamw.digest != facts.digest
 
 
@@ -103,7 +104,7 @@ def closure(rate):
 
 @pytest.mark.parametrize("builder", [closure(0.4), functools.partial(build, dropout=0.4)])
 def test_a_functions_source_brings_what_it_uses_and_no_more(builder):
-    name, text, whole = source_of(Code.of(builder))
+    name, text, whole, _ = source_of(Code.of(builder))
     exec(text, names := {})
     hidden, dropout, _ = names[name](2, 3, 5).layers
     assert (hidden.units, hidden.kernel_regularizer.l2, dropout.rate) == (5, 0.25, 0.4)
@@ -132,6 +133,37 @@ def test_a_script_that_uses_this_package_gives_only_its_builder(tmp_path):
     assert names["build"](4) == np.sqrt(4)
     assert names.keys() == {"__builtins__", "np", "Scale", "build"}
     assert "# A comment." in text
+
+
+def test_a_secret_changes_the_digest_but_is_never_written(tmp_path, monkeypatch):
+    script = """
+        import os, mlp_overlap
+        TOKEN = os.environ["OUR_TOKEN"]
+
+        def around(key):
+            return lambda **_: (TOKEN, key)
+
+        build = around({"key": TOKEN})
+    """
+    (path := tmp_path / "mine.py").write_text(textwrap.dedent(script))
+    digests = set()
+    for secret in ("hunter", "hf_Xy12"):
+        monkeypatch.setenv("OUR_TOKEN", secret)
+        source = source_of(Code(f"{path}:build"))
+        assert secret not in source.text
+        assert 'os.environ["OUR_TOKEN"]' in source.text
+        digests.add(source.digest)
+    assert len(digests) == 2
+
+
+def test_a_file_imports_its_neighbours_and_cannot_end_the_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    (tmp_path / "its_neighbour.py").write_text("value = 7")
+    (tmp_path / "mine.py").write_text("from its_neighbour import value")
+    assert Code(f"{tmp_path / 'mine.py'}:value").value == 7
+    (tmp_path / "mine.py").write_text("raise SystemExit(2)")
+    with pytest.raises(InputError, match="cannot be run: SystemExit"):
+        Code(f"{tmp_path / 'mine.py'}:value").value  # noqa: B018
 
 
 def test_builders_without_source_are_still_told_apart():

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from functools import partial
 
+import mlflow
 import numpy as np
 import pytest
 
+import mlp_overlap as commands
 from mlp_overlap.analysis.eligibility import check_inspectable, check_shrinkable
 from mlp_overlap.analysis.shrinking import shrink
 from mlp_overlap.engine.population import epoch_order
@@ -16,6 +18,7 @@ from mlp_overlap.models.builder import examine
 from mlp_overlap.models.export import is_portable, to_keras
 from mlp_overlap.models.isolation import isolated
 from mlp_overlap.models.network import Scaling
+from mlp_overlap.plans import settings_of
 from tests.engine.test_engine import task_of
 
 layers, optimizers = keras.layers, keras.optimizers
@@ -140,7 +143,7 @@ LOGITS = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     ],
     ids=["everything", "subclassed", "one sigmoid", "beyond XLA", "overridden"],
 )
-def test_a_member_follows_stock_fit(builder, options, labels, compiled):
+def test_a_member_follows_stock_fit(builder, options, labels, compiled, tmp_path):
     task = replace(task_of(model=builder, checkpoints=[6], **options), patiences=(5,))
     source = task.setting.source
     facts = examine(task.candidate.model, 2, source.n_classes, [4], {}, task.candidate.loss)
@@ -159,8 +162,11 @@ def test_a_member_follows_stock_fit(builder, options, labels, compiled):
     predicted = values[:, 0] > 0.5 if values.shape[1] == 1 else values.argmax(axis=1)
     assert curve.measures["test_error"][2, -1] == pytest.approx(np.mean(predicted != test.y))
     exported = to_keras(network)
-    assert exported(test.x).numpy() == pytest.approx(network.outputs(test.x).T, abs=1e-5)
     assert is_portable(exported) == (builder in (everything, one_sigmoid))
+    if is_portable(exported):
+        exported.save(tmp_path / "model.keras")
+        exported = keras.saving.load_model(tmp_path / "model.keras")
+    assert exported(test.x).numpy() == pytest.approx(network.outputs(test.x).T, abs=1e-5)
     assert np.array_equal(train(task)["val_loss"], curve.arrays["val_loss"])
 
 
@@ -173,3 +179,12 @@ def test_a_stack_of_dense_layers_is_shrunk_and_others_are_refused():
     assert np.sqrt(np.mean((small.outputs(x) - network.outputs(x)) ** 2)) < 0.025
     with pytest.raises(ValueError, match=r"shrink cannot take the model .*:everything"):
         check_shrinkable(task_of(model=everything).candidate, 2, 3)
+
+
+def test_a_logged_model_loads_and_answers_as_it_was_measured():
+    sizes = {"replicates": 1, "hidden_units": 4, "train_size": 50, "test_size": 300, "epochs": 6}
+    result = commands.train(model=one_sigmoid, bayes_error=0.2, quiet=True, **sizes)
+    test = settings_of(result.plan)[0].source.replicate(0).test
+    outputs = mlflow.pyfunc.load_model(result.model_uri).predict(test.x)
+    error = np.mean(outputs.argmax(axis=1) != test.y)
+    assert error == pytest.approx(result.metrics["best_test_error"])
