@@ -45,7 +45,9 @@ def scores(probabilities, classes, labels):
 
 def of_trees(seen, fresh, target):
     x = pd.concat([seen, fresh]).drop(columns=target).dropna(axis="columns", how="all")
-    x = x.astype(dict.fromkeys(x.select_dtypes(exclude="number"), "category"))
+    words = x.select_dtypes(exclude="number").nunique()
+    x = x.astype(dict.fromkeys(words.index, "category"))
+    x = x.drop(columns=words.index[words > 255])  # More categories than the trees take: names.
     with threadpool_limits(1):
         trees = HistGradientBoostingClassifier(random_state=0).fit(x[: len(seen)], seen[target])
         return scores(trees.predict_proba(x[len(seen) :]), trees.classes_, fresh[target])

@@ -46,7 +46,7 @@ def members_of(searched: Searched, comparison: Comparison) -> dict[int, Network]
     """Return each split's network with the lowest validation loss, unless all of them diverged."""
     finite = comparison.measures.dropna(subset="val_loss")
     chosen = finite.loc[finite.groupby("replicate")["val_loss"].idxmin()]
-    members = {}
+    members: dict[int, Network] = {}
     for _, alike in chosen.groupby(["setting", *comparison.plan.chosen_knobs]):
         row = alike.to_dict("records")[0]
         curve = searched.curve(row["setting"], row)
@@ -80,7 +80,7 @@ def deliver(
     for name, frame in vars(card).items():
         log.log_text(f"{name}.csv", frame.to_csv(index=False))
 
-    invented = invented_row(encoders[0])[[*table.features]]
+    invented = invented_row(table, encoders[0])
     example: pd.DataFrame = table.features.head() if asked.get("upload_rows") else invented
     request = example_request(invented)
     log.log_text(REQUEST, request)

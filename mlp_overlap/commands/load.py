@@ -1,6 +1,7 @@
 """A finished run's result, read back from the server."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
@@ -19,8 +20,11 @@ AnyResult = SweepResult | AnalysisResult | TrainResult | GenerateResult
 Address = tuple[str, Plan, str | None, str | None]
 
 
-def load(run_id: str) -> AnyResult:
-    """Return what the command that made this run returned. No code that the run names is run."""
+def load(run_id: str) -> Any:
+    """Return what the command that made this run returned. No code that the run names is run.
+
+    That is a `SweepResult` for a sweep or a table, and otherwise the command's own result.
+    """
     with client_settings():
         stored = StoredStudy(Store(), run_id, "load")
         ui = stored.store.ui

@@ -129,7 +129,13 @@ def publish(
     urls = log_links(log, comparison, [*notes, *steps], opening)
     log_curves(log)
     return SweepResult(
-        *study.address, comparison, urls, tuple(steps), script, tuple(notes), tuple(opening)
+        *study.address,
+        comparison=comparison,
+        urls=urls,
+        steps=tuple(steps),
+        advice=script,
+        notes=tuple(notes),
+        opening=tuple(opening),
     )
 
 
@@ -139,15 +145,11 @@ def _where_to_find_it(run_id: str) -> str:
 
 
 def _extending(plan: Plan, run_id: str, replicates: int) -> str:
-    own = [
-        part
-        for key, code in plan
-        if isinstance(code, Code)
-        for part in (f"--{key}", code.reference)
-    ]
-    if any(isinstance(value, Code) and value.given is not None for _, value in plan):
-        given = "".join(f", {key[2:]}=..." for key in own[::2])
+    code = {key: value for key, value in plan if isinstance(value, Code)}
+    if any(value.given is not None for value in code.values()):
+        given = "".join(f", {key}=..." for key in code)
         return f'sweep(extend="{run_id}", replicates={replicates}{given})'
+    own = [part for key, value in code.items() for part in (f"--{key}", value.reference)]
     return shlex.join(
         ["mlp-overlap", "sweep", "--extend", run_id, "--replicates", str(replicates), *own]
     )

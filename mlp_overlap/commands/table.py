@@ -91,7 +91,8 @@ def table(
         name = rows.target if frame is not None else f"{rows.target[:50]} in {rows.name}"
         resolved = call.grown(table_plan(keys, call.overrides, name, len(rows.labels)))
         check_comparable(resolved)
-        ramps = 0 if resolved.model else ramps_for(rows)  # Its author expects an input a number.
+        # A user's model gets one input for each number, as its author expects, and so no ramps.
+        ramps = 0 if resolved.model else ramps_for(rows)
         splits = TableSplits(rows, resolved.seed, resolved.replicates, ramps)
         design = design_of(load_plan(resolved, **splits.sizes.as_keys()), call.progress, splits)
         tasks = likely_tasks(design)
@@ -100,7 +101,7 @@ def table(
         if dry_run:
             return call.preview(design, tasks)
         with call.open(design, len(tasks)) as study:
-            study.datasets.adopt(splits, _track(study, rows, asked))
+            study.datasets.adopt(splits, _track(study, rows, asked, in_file=frame is None))
             return _study(study, splits, asked)
 
 
@@ -152,13 +153,13 @@ def _names(columns: Any) -> list[str] | None:
     return None if columns is None else list(columns)
 
 
-def _track(study: OpenStudy, rows: Table, asked: dict[str, Any]) -> Dataset:
+def _track(study: OpenStudy, rows: Table, asked: dict[str, Any], in_file: bool) -> Dataset:
     frame = rows.features.assign(**{rows.target: pd.Series(rows.classes).to_numpy()[rows.labels]})
     if asked.get("upload_rows"):
         with study.log.artifact("datasets/table.parquet") as file:
             frame.to_parquet(file, index=False)
     study.log.log_text("table.txt", rows.summary())
     study.log.log(Record(params={"table.target": rows.target}))
-    kind, source = ("local", {"uri": asked["data"]}) if "data" in asked else ("code", {"tags": {}})
+    kind, source = ("local", {"uri": asked["data"]}) if in_file else ("code", {"tags": {}})
     profile = {"num_rows": len(frame)}
     return dataset_of(rows.name, rows.digest[:32], kind, json.dumps(source), frame, profile)

@@ -9,8 +9,6 @@ import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from mlp_overlap._core.arrays import FloatArray
@@ -26,24 +24,33 @@ _WORTH_THREADS = 5_000_000  # Among fewer values, threads mostly wait for each o
 
 def baseline_outputs(split: Replicate, seed: int) -> dict[str, FloatArray]:
     """Return each baseline's probabilities for the test rows, as (n_classes, n_rows)."""
-    threads = None if split.train.x.size > _WORTH_THREADS else 1
-    with warnings.catch_warnings(action="ignore"), threadpool_limits(threads, "openmp"):
-        return {TREES: _trees(split, seed), LINEAR: _linear(split), COMMONEST: _priors(split)}
+    # Late, as only tables need it, and yet in time for its threads to be found and limited.
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
 
-
-def _trees(split: Replicate, seed: int) -> Any:
-    train, val, test = split
-    model = HistGradientBoostingClassifier(
+    trees = HistGradientBoostingClassifier(
         max_iter=_MOST_ROUNDS, early_stopping=True, tol=1e-4, random_state=seed % 2**32
     )
+    linear = LogisticRegression(warm_start=True)
+    threads = None if split.train.x.size > _WORTH_THREADS else 1
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(threads, "openmp"):
+        return {
+            TREES: _trees(trees, split),
+            LINEAR: _linear(linear, split),
+            COMMONEST: _priors(split),
+        }
+
+
+def _trees(model: Any, split: Replicate) -> Any:
+    train, val, test = split
     _fit(model, train.x, train.y, X_val=val.x, y_val=val.y)
     return model.predict_proba(test.x).T
 
 
-def _linear(split: Replicate) -> Any:
+def _linear(model: Any, split: Replicate) -> Any:
     """Weaken the penalty for as long as the validation loss falls."""
     train, val, test = split
-    model, lowest = LogisticRegression(warm_start=True), math.inf
+    lowest = math.inf
     for penalty in _PENALTIES:
         _fit(model.set_params(C=penalty), train.x, train.y)
         loss = log_losses(model.predict_proba(val.x).T, val.y).mean()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from mlp_overlap.comparison import amounts
+from mlp_overlap.comparison.baselines import COMMONEST
 from mlp_overlap.comparison.comparison import Comparison
 from mlp_overlap.comparison.stages import Stage
 from mlp_overlap.comparison.verdicts import UNCLEAR, direction
@@ -30,7 +31,8 @@ def _stages(lead: Comparison) -> Iterator[str]:
     stages = list(lead.stages.values())
     for stage, note in _STAGES.items():
         if count := stages.count(stage):
-            yield note.format(where=f" in {count} of {len(stages)} settings" * (len(stages) > 1))
+            where = f" in {count} of {len(stages)} settings" if len(stages) > 1 else ""
+            yield note.format(where=where)
 
 
 def _edges(lead: Comparison) -> Iterator[str]:
@@ -55,8 +57,10 @@ def _edges(lead: Comparison) -> Iterator[str]:
         )
     for strategy in lead.plan.strategies:
         chosen = lead.paired.loc[lead.paired["strategy"] == strategy.name, strategy.knobs[0]]
-        if len(strategy.values or ()) > 2 and pd.api.types.is_numeric_dtype(chosen):
-            ends = {"lowest": min(strategy.values or ()), "highest": max(strategy.values or ())}
+        values = strategy.values or ()
+        if len(values) > 2 and all(type(value) in {int, float} for value in values):
+            chosen = pd.to_numeric(chosen, errors="coerce")  # A word among them makes all words.
+            ends = {"lowest": min(values), "highest": max(values)}
             for which, end in ends.items():
                 if end and (share := (chosen == end).mean()) > 0.5:
                     yield (
@@ -87,7 +91,7 @@ def _baselines(lead: Comparison) -> Iterator[str]:
     metric = lead.score if lead.score in lead.baselines else "log_loss"
     means = lead.paired.groupby("strategy")[metric].mean()
     best = str((direction(metric) * means).idxmin())
-    verdict = lead.judge(("commonest class", best), metric=metric)
+    verdict = lead.judge((COMMONEST, best), metric=metric)
     advantage = verdict.advantage(verdict.order[0])
     gap = f"{amounts.gap(advantage.mean, metric)} ({amounts.span(advantage, metric)})"
     if verdict.winner == verdict.first:

@@ -1,6 +1,7 @@
 """How good a table's delivered model is, as tables that hold none of the table's rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,7 +63,7 @@ def _scores(tested: HeldOut, metric: str) -> pd.DataFrame:
     for name, probabilities in tested.probabilities.items():
         each = contributions(probabilities, labels)
         gap = grouped_interval(each[metric] - ours, groups)
-        row = {"model": "linear" if name == LINEAR else name}
+        row: dict[str, Any] = {"model": "linear" if name == LINEAR else name}
         for score, interval in (estimates(each, labels, groups) | {"difference": gap}).items():
             row |= dict(zip(columns_of(score), interval, strict=True))
         rows.append(row | {"metric": metric, "rows": len(labels)})

@@ -7,8 +7,12 @@ import jinja2
 from mlp_overlap.comparison.advice import Advice
 from mlp_overlap.models.builder import BuilderFacts
 from mlp_overlap.models.candidate import Candidate
+from mlp_overlap.models.optimizers import CLIPPING
 from mlp_overlap.plans import Plan, Setting
+from mlp_overlap.tables.preparing import encoding
 from mlp_overlap.tables.preparing.sources import TableSplits
+
+_OUR_NAMES = {"fit", "scaling", "x", "y", "raw", "scale", "model", "optimizer", "stop"}
 
 
 def advice_script(plan: Plan, advice: Advice, words: str, builder: BuilderFacts | None) -> str:
@@ -25,25 +29,31 @@ def advice_script(plan: Plan, advice: Advice, words: str, builder: BuilderFacts 
         words=" ".join(words.split()),
         builder=builder,
         n_classes=n_classes,
+        encoding=encoding,
         on_table=isinstance(source, TableSplits),
         ramps=isinstance(source, TableSplits) and source.ramps,
         patience=advice.patience,
         epochs=plan.epochs,
         batch_size=candidate.batch_size,
-        **_optimizer(candidate),
+        optimizer=_optimizer(candidate, compiled=bool(builder and builder.compiled)),
         **(_own_model(candidate, builder) if builder else _perceptron(candidate, n_classes)),
     )
 
 
-def _optimizer(candidate: Candidate) -> dict[str, Any]:
-    """Write our optimizer, or else the changes that the plan makes to a compiled model's own."""
+def _optimizer(candidate: Candidate, compiled: bool) -> str:
+    """Write the optimizer, or nothing if a `compiled` model's own stands as it is."""
     given = {"learning_rate": candidate.learning_rate, "weight_decay": candidate.weight_decay}
+    given |= {"momentum": candidate.momentum} if candidate.optimizer == "momentum" else {}
+    changes = {name: value for name, value in given.items() if value is not None}
     if candidate.optimizer is None:
-        return {"optimizer": "", "changes": {k: v for k, v in given.items() if v is not None}}
-    given["momentum"] = candidate.momentum * (candidate.optimizer == "momentum")
-    kind = "Adam" if candidate.optimizer == "adam" else "SGD"
-    options = ", ".join(f"{name}={value}" for name, value in given.items() if value)
-    return {"optimizer": f"keras.optimizers.{kind}({options})", "changes": {}}
+        own = f"type(model.optimizer).from_config(model.optimizer.get_config() | {changes})"
+        return own if changes else ""
+    kind = f"keras.optimizers.{'Adam' if candidate.optimizer == 'adam' else 'SGD'}"
+    if compiled:  # Only the rule is replaced.
+        kept = tuple(name for name in (*given, *CLIPPING) if name not in changes)
+        config = f"{{key: model.optimizer.get_config()[key] for key in {kept}}}"
+        return f"{kind}.from_config(\n        {config}\n        | {changes}\n    )"
+    return f"{kind}({', '.join(f'{name}={value}' for name, value in changes.items() if value)})"
 
 
 def _perceptron(candidate: Candidate, n_classes: int) -> dict[str, Any]:
@@ -74,6 +84,7 @@ def _own_model(candidate: Candidate, builder: BuilderFacts) -> dict[str, Any]:
         else candidate.loss == "squared_error"
     )
     return {
+        "build": "build_model" if builder.name in _OUR_NAMES else builder.name,
         "arguments": ", ".join(f"{name}={value!r}" for name, value in arguments.items()),
         "loss": losses[candidate.loss],
         "one_hot": own and not single,

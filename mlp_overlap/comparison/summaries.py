@@ -37,7 +37,7 @@ def verdicts(comparison: Comparison) -> Summary:
         knob = column.removeprefix("median_")
         title = {"hidden_units": "width", "epoch": "epoch"}.get(knob, f"chosen {knob}")
         table[title] = rows[column].map(_choice)
-    unit = " in percentage points" * (amounts.scale_of(metric) > 1)
+    unit = " in percentage points" if amounts.scale_of(metric) > 1 else ""
     return Summary(
         pd.DataFrame(table),
         f"Mean {amounts.name_of(metric)}{unit}, with 95% intervals. The last columns give the "
@@ -57,7 +57,7 @@ def patiences(comparison: Comparison) -> list[Summary]:
         "epochs run": rows["stopped"].map("{:,.0f}".format),
         "epochs saved": rows["saved"].clip(upper=0.99).map("{:.0%}".format),
     }
-    over = f", averaged over {len(lead.settings)} settings" * (len(lead.settings) > 1)
+    over = f", averaged over {len(lead.settings)} settings" if len(lead.settings) > 1 else ""
     caption = (
         "What Keras's EarlyStopping would have done to the largest network with each patience, "
         f"against training it to the end and keeping its best checkpoint{over}."
@@ -66,7 +66,7 @@ def patiences(comparison: Comparison) -> list[Summary]:
 
 
 def heading(score: str) -> str:
-    return amounts.name_of(score) + " (%)" * (amounts.scale_of(score) > 1)
+    return amounts.name_of(score) + (" (%)" if amounts.scale_of(score) > 1 else "")
 
 
 def _recipes(comparison: Comparison) -> Summary:
@@ -99,7 +99,9 @@ def _judged(comparison: Comparison, rows: pd.DataFrame) -> dict[str, Any]:
             amounts.with_span(interval, comparison.score, "+") for interval in intervals
         ],
         "verdict": [
-            "too short" if verdict == TOO_SHORT else verdict + " (provisional)" * provisional
+            "too short"
+            if verdict == TOO_SHORT
+            else verdict + (" (provisional)" if provisional else "")
             for verdict, provisional in zip(rows["verdict"], rows["provisional"], strict=True)
         ],
     }

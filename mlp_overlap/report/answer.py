@@ -34,6 +34,7 @@ def _facts(comparison: Comparison) -> Facts:
     ahead, metric = verdict.by_mean[0], verdict.metric
     advantage = verdict.advantage(ahead)
     doubt = f" Provisional: {verdict.doubt}." if verdict.provisional else ""
+    unit = " points" if amounts.scale_of(metric) > 1 else ""
     means = " and ".join(f"{amounts.number(overall[n], metric)} for {n}" for n in verdict.by_mean)
     return Facts(
         {
@@ -43,7 +44,7 @@ def _facts(comparison: Comparison) -> Facts:
                 or f"That is {sentences.phrase_of(comparison.plan, ahead)}.",
             ),
             "By how much?": (
-                amounts.number(advantage.mean, metric) + " points" * (amounts.scale_of(metric) > 1),
+                amounts.number(advantage.mean, metric) + unit,
                 f"The advantage of {ahead}. Mean {amounts.name_of(metric)} was {means}.",
             ),
             "How sure?": (

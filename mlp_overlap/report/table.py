@@ -69,7 +69,7 @@ def _confusion(confusion: pd.DataFrame) -> Figure:
         "z": counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
         "text": [[f"{count:,}" for count in row] for row in counts],
         "hovertext": [[f"{actual} taken for {said}" for said in names] for actual in names],
-        "texttemplate": "%{text}" * (len(classes) <= _MOST_WRITTEN_CLASSES),
+        "texttemplate": "%{text}" if len(classes) <= _MOST_WRITTEN_CLASSES else "",
         "hovertemplate": "%{hovertext}: %{text} rows (%{z:.0%})<extra></extra>",
         "colorscale": [[0, "#f4f7fa"], [1, _COLOUR]],
         **{"zmin": 0, "zmax": 1, "showscale": False, "xgap": 1, "ygap": 1},
@@ -92,7 +92,7 @@ def _calibration(bins: pd.DataFrame) -> Figure:
         "cliponaxis": False,
         "marker": {"color": _COLOUR, "size": 5 + 20 * np.sqrt(bins["rows"] / bins["rows"].sum())},
     }
-    shares = {"range": [-0.04, 1.04], "tickformat": ".0%", "zeroline": False}
+    shares: Spec = {"range": [-0.04, 1.04], "tickformat": ".0%", "zeroline": False}
     what = f"the class {_tick(followed)}" if followed else "the predicted class"
     layout = axes(
         axis(f"Probability given to {what}", **shares),
@@ -119,7 +119,7 @@ def _importance(importance: pd.DataFrame) -> list[Block]:
     }
     y = _named_axis("", shown["column"].tolist()) | {"autorange": "reversed"}
     layout = axes(axis("Rise in log loss when shuffled"), y)
-    rest = f" importance.csv has all {len(importance)} columns." * (len(importance) > len(shown))
+    rest = " importance.csv has all the columns." if len(importance) > len(shown) else ""
     return [
         Row([Figure("Permutation importance", [bars], layout, 80 + 24 * len(shown))]),
         Caption(
@@ -132,7 +132,7 @@ def _importance(importance: pd.DataFrame) -> list[Block]:
 
 def _named_axis(title: str, names: Sequence[str]) -> Spec:
     """The axis counts the names, so that none is taken for a number or a date."""
-    ticks = {"tickvals": range(len(names)), "ticktext": [*map(_tick, names)]}
+    ticks: Spec = {"tickvals": range(len(names)), "ticktext": [*map(_tick, names)]}
     return axis(title, **ticks, showgrid=False, zeroline=False)
 
 

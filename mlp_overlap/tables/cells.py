@@ -172,9 +172,8 @@ class Numbers:
         z = ((values - self.centre) / self.scale).clip(self.low, self.high)
         out[:, 0] = z = _clipped(np.where(gaps, 0, z).astype(np.float32))
         if self.ramps and self.high > self.low:
-            knots = np.linspace(
-                *_clipped(np.array([self.low, self.high])), self.ramps + 1, dtype="f4"
-            )
+            first, last = _clipped(np.array([self.low, self.high]))
+            knots = np.linspace(first, last, self.ramps + 1, dtype=np.float32)
             start, end, ramps = knots[:-1], knots[1:], out[:, 1 : 1 + self.ramps]
             np.clip(z[:, None], start, end, out=ramps)
             ramps -= np.clip(0, start, end)

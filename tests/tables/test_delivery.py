@@ -170,3 +170,28 @@ print(table("rows.csv", "kind", replicates=2, hidden_units="2,8", epochs=200).mo
     for name in ("rows.csv", "other.csv"):
         answers = predict(uri, tmp_path / name, tmp_path / "out.csv").answers
         pd.testing.assert_frame_equal(answers, expected)
+
+
+def model(n_features, n_classes, hidden_units):
+    """Named like a variable of the advice, and compiled with a schedule."""
+    layers = [keras.layers.Dense(hidden_units, "relu"), keras.layers.Dense(n_classes, "softmax")]
+    network = keras.Sequential([keras.Input((n_features,)), *layers])
+    rate = keras.optimizers.schedules.ExponentialDecay(0.05, 100, 0.9)
+    network.compile(keras.optimizers.Adam(rate, clipnorm=2), "sparse_categorical_crossentropy")
+    return network
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize(
+    ("change", "rule", "rate"),
+    [({"learning_rate": 0.03}, "Adam", 0.03), ({"optimizer": "momentum"}, "SGD", 0.045)],
+)
+def test_a_compiled_model_is_delivered_and_advised_as_it_was_trained(change, rule, rate):
+    x, y = drawn(600, seed=0)
+    result = table(x, y, model=model, **SMALL | {"replicates": 2} | change)
+    assert (mlflow.pyfunc.load_model(result.model_uri).predict(x)["prediction"] != y).mean() < 0.4
+    script = {}
+    exec(result.advice, script)
+    optimizer = script["fit"](x, y, x, y).layers[-1].optimizer
+    assert (type(optimizer).__name__, optimizer.clipnorm) == (rule, 2)
+    assert float(optimizer.learning_rate) == pytest.approx(rate, abs=0.005)

@@ -68,7 +68,7 @@ def saved(table, path):
         for x in inputs
     ]
     encoders = [splits.encoder(index) for index in range(2)]
-    example = invented_row(encoders[0])[[*table.features]]
+    example = invented_row(table, encoders[0])
     save_classifier(table, encoders, networks, example, path / "model")
     outputs = [network.outputs(x)[0] for network, x in zip(networks, inputs, strict=True)]
     return mlflow.pyfunc.load_model(path / "model"), np.mean(outputs, axis=0)
@@ -140,6 +140,13 @@ def test_a_bad_cell_is_answered_with_its_column(written, name, cell):
         post(written[0], body, "application/json")
     assert f"{name} must hold" in refusal.value.serialize_as_json()
     assert refusal.value.get_http_status_code() == 400
+
+
+def test_the_example_names_nobody_even_where_names_are_kept():
+    table = load_table(
+        drawn({"n": [1, 2]}).assign(who=[f"p{n}" for n in range(N)]), "y", keep=["who"]
+    )
+    assert invented_row(table, TableSplits(table, 0, 1).encoder(0))["who"].tolist() == [""]
 
 
 def test_mlflow_can_evaluate_the_model(written):

@@ -11,13 +11,13 @@ from mlp_overlap.tables.limits import MAX_KEPT_CATEGORIES
 from mlp_overlap.tables.spelling import fold_name
 from mlp_overlap.tables.table import Table
 
-_MIN_ROWS = 3  # For a category, or the gaps among numbers, to get an input.
+MIN_ROWS = 3  # For a category, or the gaps among numbers, to get an input.
 _SMALL_TABLE = 20_000
 _MOST_RAMPS = 8  # For one column.
 _ALL_RAMPS = 128
 _RAMP_VALUES = 10_000_000
 _FARTHEST = 1e6  # In scales. Its square is well within single precision.
-_NORMAL_SPREAD = 1.28  # 80% of a normal distribution lies within this many deviations.
+NORMAL_SPREAD = 1.28  # 80% of a normal distribution lies within this many deviations.
 
 
 def fit_encoder(table: Table, rows: IntArray, ramps: int = 0) -> Encoder:
@@ -45,19 +45,19 @@ def ramps_for(table: Table) -> int:
 
 def encoded_width(table: Table, ramps: int = 0) -> int:
     """Return the most inputs that an encoder fitted on any of the table's rows can give."""
-    flags = sum(int(table.features[name].isna().sum() >= _MIN_ROWS) for name in table.numbers)
+    flags = sum(int(table.features[name].isna().sum() >= MIN_ROWS) for name in table.numbers)
     one_hot = sum(_fit_categories(table, table.features[name]).width for name in table.categories)
     return len(table.numbers) * (1 + ramps) + flags + one_hot
 
 
 def _by_name(name: str) -> tuple[int, str]:
     """An array's columns keep their order, which a user's own network may rely on."""
-    return len(name) * name.isdecimal(), fold_name(name)
+    return len(name) if name.isdecimal() else 0, fold_name(name)
 
 
 def _fit_numbers(name: str, values: FloatArray, notation: Notation, ramps: int) -> Numbers:
     present = values[~np.isnan(values)]
-    flags_gaps = len(values) - len(present) >= _MIN_ROWS
+    flags_gaps = len(values) - len(present) >= MIN_ROWS
     if not len(present):
         return Numbers(name, notation, 0.0, 1.0, 0.0, 0.0, flags_gaps, ramps)
     median = float(np.median(present))
@@ -75,7 +75,7 @@ def _spread(values: FloatArray, median: float) -> float:
     if not len(distances):
         return 1.0
     middle, far = np.quantile(distances, [0.5, 0.8], method="lower")
-    return float(min(far / _NORMAL_SPREAD, 10 * middle))
+    return float(min(far / NORMAL_SPREAD, 10 * middle))
 
 
 def _fit_categories(table: Table, cells: pd.Series) -> Categories:
@@ -86,5 +86,5 @@ def _fit_categories(table: Table, cells: pd.Series) -> Categories:
     if name in table.unpooled:
         return Categories(name, counts.index.tolist(), pooled=False)
     most = 100 if len(table.labels) <= _SMALL_TABLE else 31
-    known = counts[counts >= _MIN_ROWS].head(MAX_KEPT_CATEGORIES if name in table.asked else most)
+    known = counts[counts >= MIN_ROWS].head(MAX_KEPT_CATEGORIES if name in table.asked else most)
     return Categories(name, known.index.tolist(), pooled=len(known) < len(counts))

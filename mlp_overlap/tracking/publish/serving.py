@@ -7,7 +7,9 @@ import mlflow
 import pandas as pd
 
 from mlp_overlap._core.credentials import redact
-from mlp_overlap.tables.cells import Encoder
+from mlp_overlap.tables.cells import Categories, Encoder
+from mlp_overlap.tables.preparing.encoding import MIN_ROWS
+from mlp_overlap.tables.table import Table
 from mlp_overlap.tracking.client.ui import sqlite_file
 
 REQUEST = "request.json"
@@ -17,14 +19,19 @@ _PORT = 5001  # MLflow's UI takes 5000, which is also the default for serving.
 _LONGEST_REQUEST = 2_000
 
 
-def invented_row(encoder: Encoder) -> pd.DataFrame:
-    """An example made of rounded medians and the commonest categories, which is nobody's row."""
+def invented_row(table: Table, encoder: Encoder) -> pd.DataFrame:
+    """An example made of rounded medians and of common categories, which is nobody's row."""
+
+    def common(column: Categories) -> str:
+        value = next(filter(None, column.known), "")
+        return value if (table.features[column.name] == value).sum() >= MIN_ROWS else ""
+
     numbers = {
         c.name: [round(c.centre, 0) if "thousands_points" in c.notation else c.centre]
         for c in encoder.numbers
     }
-    categories = {c.name: [next(filter(None, c.known), "")] for c in encoder.categories}
-    return pd.DataFrame(numbers | categories)
+    categories = {c.name: [common(c)] for c in encoder.categories}
+    return pd.DataFrame(numbers | categories)[[*table.features]]
 
 
 def example_request(rows: pd.DataFrame) -> str:
