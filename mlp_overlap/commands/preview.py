@@ -10,6 +10,7 @@ from mlp_overlap.commands.checks import Design
 from mlp_overlap.commands.results import Shown
 from mlp_overlap.engine.task import Task
 from mlp_overlap.execution.cost import seconds_for
+from mlp_overlap.plans import Plan
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,12 +22,16 @@ class Preview(Shown):
     workers: int | None = None
 
     @property
+    def plan(self) -> Plan:
+        return self.design.plan
+
+    @property
     def seconds(self) -> float:
         """A rough estimate of the time that training would take."""
         return seconds_for(self.tasks, self.workers)
 
     def blocks(self) -> list[str | pd.DataFrame]:
-        plan, settings = self.design.plan, self.design.settings
+        plan, settings = self.plan, self.design.settings
         table = pd.DataFrame(
             {"setting": setting.index, "problem": getattr(setting.problem, "name", "table")}
             | dict(setting.factors)

@@ -9,7 +9,6 @@ import pytest
 
 from mlp_overlap import InputError, analyze, train
 from mlp_overlap.analysis import claims
-from mlp_overlap.commands.preview import DryRun
 from mlp_overlap.plans import load_plan
 from mlp_overlap.report.analysis.document import analysis_report
 from mlp_overlap.report.analysis.panels import Panels
@@ -153,10 +152,9 @@ def test_diverged_networks_are_reported_and_never_logged(client):
 
 
 def test_any_plan_gets_a_shared_test_sample_and_a_ladder():
-    with pytest.raises(DryRun) as stop:
-        analyze("default", problem="ripley", hidden_units="2:32", trials=5, dry_run=True)
-    assert stop.value.plan.shared_test
-    assert stop.value.plan.hidden_units == (2, 4, 8, 16, 32)
+    preview = analyze("default", problem="ripley", hidden_units="2:32", trials=5, dry_run=True)
+    assert preview.plan.shared_test
+    assert preview.plan.hidden_units == (2, 4, 8, 16, 32)
 
 
 @pytest.mark.parametrize(

@@ -93,13 +93,13 @@ def test_an_extension_trains_only_what_is_missing_and_equals_one_larger_study(
 
 def test_another_range_of_widths_adds_to_those_that_were_trained(first):
     preview = sweep(extend=first.run_id, hidden_units="20:30", trials=2, dry_run=True)
-    assert preview.design.plan.hidden_units == (2, 6, 20, 30)
+    assert preview.plan.hidden_units == (2, 6, 20, 30)
 
 
 def test_more_values_of_a_rival_add_to_those_that_were_tried():
     first = sweep(**TINY, strategies=["size", {"learning_rate": [0.1]}])
     preview = sweep(extend=first.run_id, strategies="learning_rate: [0.5]", dry_run=True)
-    assert preview.design.plan.to_dict()["strategies"] == ["size", {"learning_rate": [0.1, 0.5]}]
+    assert preview.plan.to_dict()["strategies"] == ["size", {"learning_rate": [0.1, 0.5]}]
 
 
 def test_a_table_is_extended_on_its_own_rows_only(trained):
