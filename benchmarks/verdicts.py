@@ -28,9 +28,9 @@ from mlp_overlap.tables.reading.loading import load_table
 ENDINGS = (10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 3000)
 LONGER = sorted({*ENDINGS, *np.geomspace(1, 6000, 30).round().astype(int).tolist()})
 PROBLEMS = {
-    "grids": {"layout_seed": [0, 1, 2], "bayes_error": [0.02, 0.1, 0.3]},
-    "grids, 100 samples": {"layout_seed": [3, 4], "bayes_error": [0.02, 0.2], "train_size": 100},
-    "grids, momentum": {"layout_seed": [5, 6], "bayes_error": 0.1, "optimizer": "momentum"},
+    "grids": {"layout_seed": [10, 11, 12], "bayes_error": [0.02, 0.1, 0.3]},
+    "grids, 100 samples": {"layout_seed": [13, 14], "bayes_error": [0.02, 0.2], "train_size": 100},
+    "grids, momentum": {"layout_seed": [15, 16], "bayes_error": 0.1, "optimizer": "momentum"},
     "6x6 grid": {"cells": "6x6", "bayes_error": 0.05},
     "four classes": {"classes": 4, "bayes_error": 0.1},
     "noisy inputs": {"irrelevant_features": 5, "bayes_error": 0.1},
@@ -53,7 +53,7 @@ def compare(plan, source=None):
 def short():
     """Train twice as long as the longest ending, so that each shorter one's future is known."""
     rows = []
-    for seed, (name, problem) in enumerate(PROBLEMS.items()):
+    for seed, (name, problem) in enumerate(PROBLEMS.items(), start=100):
         common = {"hidden_units": [2, 50], "replicates": 10, "test_size": 2000, "seed": seed}
         whole = compare(load_plan(**problem, **common, epochs=6000, checkpoints=LONGER))
         largest = whole.measures.query("hidden_units == 50")

@@ -44,7 +44,7 @@ def advise(comparison: Comparison) -> Advice | None:
         return None
     strategy, choices = _strategy(lead), rows_of(lead.paired, lead.settings)
     settings = [s for s in lead.settings if s.index in set(choices["setting"])]
-    setting = settings[len(settings) // 2]
+    setting = sorted(settings, key=lambda s: s.bayes_error or 0)[len(settings) // 2]
     rows = open_to(rows_of(lead.measures, [setting]), plan, strategy)
 
     def val_loss(knobs: dict[str, Any]) -> float:
