@@ -6,6 +6,10 @@ Like a network, each learns from a split's training rows and is tuned on its val
 import inspect
 import math
 import warnings
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,29 +18,46 @@ from threadpoolctl import threadpool_limits
 from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap._core.samples import Replicate
 from mlp_overlap.measures.estimates import log_losses
+from mlp_overlap.tables.preparing.sources import TableSplits
 
 TREES, LINEAR, COMMONEST = "boosted trees", "linear model", "commonest class"
 
-_MOST_ROUNDS = 300
+MOST_ROWS = 200_000  # To learn from. On more, the trees would cost more than all the networks.
+_MANY_ROWS = 20_000
 _PENALTIES = (0.01, 0.1, 1, 10, 100)  # scikit-learn's C, from the strongest penalty.
-_WORTH_THREADS = 5_000_000  # Among fewer values, threads mostly wait for each other.
 
 
-def baseline_outputs(split: Replicate, seed: int) -> dict[str, FloatArray]:
-    """Return each baseline's probabilities for the test rows, as (n_classes, n_rows)."""
+def baseline_outputs(splits: TableSplits) -> Iterator[dict[str, FloatArray]]:
+    """Yield for each split each baseline's probabilities, as (n_classes, n_test_rows)."""
+    # Large splits are fitted two at a time. OpenMP's own threads crawl on a busy machine.
+    threads = ThreadPoolExecutor(2 if splits.sizes.train > _MANY_ROWS else 1)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield from threads.map(
+                partial(_outputs, replace(splits, ramps=0)), range(splits.replicates)
+            )
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _outputs(splits: TableSplits, index: int) -> dict[str, FloatArray]:
     # Late, as only tables need it, and yet in time for its threads to be found and limited.
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.linear_model import LogisticRegression
 
+    rows = splits.split(index)
+    one_of_each = np.unique(splits.table.labels[rows.train], return_index=True)[1]
+    train = rows.train[np.union1d(np.arange(min(len(rows.train), MOST_ROWS)), one_of_each)]
+    parts = train, rows.val[: MOST_ROWS // 4], rows.test
+    split = Replicate(*(splits.encoded(index, part) for part in parts))
+    rate, rounds = (0.3, 100) if len(train) > _MANY_ROWS else (0.1, 300)
     trees = HistGradientBoostingClassifier(
-        max_iter=_MOST_ROUNDS, early_stopping=True, tol=1e-4, random_state=seed % 2**32
+        learning_rate=rate, max_iter=rounds, early_stopping=True, tol=1e-4, random_state=index
     )
-    linear = LogisticRegression(warm_start=True)
-    threads = None if split.train.x.size > _WORTH_THREADS else 1
-    with warnings.catch_warnings(action="ignore"), threadpool_limits(threads, "openmp"):
+    with threadpool_limits(1, "openmp"):
         return {
             TREES: _trees(trees, split),
-            LINEAR: _linear(linear, split),
+            LINEAR: _linear(LogisticRegression(warm_start=True), split),
             COMMONEST: _priors(split),
         }
 

@@ -7,7 +7,7 @@ are averaged over the same splits in the same way.
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -52,17 +52,14 @@ def held_out(
     table, n_rows = splits.table, len(splits.table.labels)
     sums: dict[str, FloatArray] = defaultdict(lambda: np.zeros((splits.n_classes, n_rows)))
     judges, baselines, rises = np.zeros(n_rows, int), [], []
-    without_ramps = replace(splits, ramps=0) if splits.ramps else splits
-    for index in range(splits.replicates):
-        plain = without_ramps.replicate(index)
-        outputs = baseline_outputs(plain, splits.seed)
-        scorer = Scorer(one_hot(plain.test.y, splits.n_classes))
+    for index, outputs in enumerate(baseline_outputs(splits)):
+        rows = splits.split(index).test
+        scorer = Scorer(one_hot(table.labels[rows], splits.n_classes))
         baselines += [
             {"replicate": index, "baseline": name} | scorer.score(values)
             for name, values in outputs.items()
         ]
         if network := members.get(index):
-            rows = splits.split(index).test
             test = splits.encoded(index, rows)
             for name, values in {DELIVERED: network.outputs(test.x), **outputs}.items():
                 sums[name][:, rows] += values

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from mlp_overlap.comparison import amounts
-from mlp_overlap.comparison.baselines import COMMONEST, TREES
+from mlp_overlap.comparison.baselines import COMMONEST, MOST_ROWS, TREES
 from mlp_overlap.comparison.held_out import DELIVERED
 from mlp_overlap.comparison.scorecard import interval_of
 from mlp_overlap.comparison.summaries import Summary, heading
@@ -53,11 +53,12 @@ def summary(scores: pd.DataFrame, write: Callable[[Interval, str], str] | None =
         for score in SCORES
     }
     rows, judges = scores.iloc[0][["rows", "judges"]]
+    limit = f" A baseline learns from at most {MOST_ROWS:,} rows." if rows > MOST_ROWS else ""
     return Summary(
         pd.DataFrame(table),
         f"Each of {rows:,} rows was judged only by the splits in which it was a test row, usually "
         f"{judges}, with their answers averaged. The delivered model averages the networks of all "
-        "the splits, so on new rows it tends to do a little better.",
+        f"the splits, so on new rows it tends to do a little better.{limit}",
     )
 
 
