@@ -158,7 +158,7 @@ class Call:
                 hint = " Under `mlflow run`, choose it with MLflow's own --experiment-name."
                 raise InputError(
                     f"The run is in the experiment {experiment.name}, and cannot move to {wanted}."
-                    + hint * (run is offered)
+                    + (hint if run is offered else "")
                 )
         elif isinstance(self.earlier, Extended) and not any(named):
             experiment = store.experiment(identifier=self.earlier.stored.run.info.experiment_id)

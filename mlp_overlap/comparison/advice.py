@@ -78,7 +78,7 @@ def in_words(comparison: Comparison, advice: Advice) -> str:
     action = f"{sentences.network_of(plan, advice.knobs[WIDTH])}{given}, and {how}."
 
     problem = [f"{k} {v}" for k, v in setting.factors.items() if k not in plan.recipe_factors]
-    which = f"setting {setting.index}" + f" ({', '.join(problem)})" * bool(problem)
+    which = f"setting {setting.index}" + (f" ({', '.join(problem)})" if problem else "")
     where = (
         f"This is for {which}, where it" if len(comparison.settings) > 1 else "In the study, that"
     )

@@ -50,5 +50,5 @@ def gap(value: float, metric: str) -> str:
 def level(value: float, metric: str) -> str:
     """Write a score for a sentence: "a test error of 12.30%"."""
     name = name_of(metric)
-    unit = " points" if metric == "excess_error" else "%" * (scale_of(metric) > 1)
+    unit = " points" if metric == "excess_error" else ("%" if scale_of(metric) > 1 else "")
     return f"{'an' if name[0] in 'Ae' else 'a'} {name} of {number(value, metric)}{unit}"

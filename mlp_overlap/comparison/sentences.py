@@ -31,7 +31,8 @@ def title(comparison: Comparison) -> str:
     if comparison.outcome == UNCLEAR:
         return f"Neither {first} nor {second} was clearly better"
     winner, loser = verdict.by_mean
-    return f"Tuning the {winner} beat tuning the {loser}" + ", provisionally" * verdict.provisional
+    hedge = ", provisionally" if verdict.provisional else ""
+    return f"Tuning the {winner} beat tuning the {loser}{hedge}"
 
 
 def headline(comparison: Comparison) -> str:
@@ -55,12 +56,9 @@ def headline(comparison: Comparison) -> str:
         sentence = f"with {recipe_of(lead)}, which had the lowest validation loss, {sentence}"
     opening, joint = _opening(comparison)
     sentence = joint + sentence
-    return " ".join(
-        [opening] * bool(opening)
-        + [sentence[0].upper() + sentence[1:]]
-        + (_what_is_known(lead) if comparison.outcome == UNCLEAR else [])
-        + [f"Provisional: {verdict.doubt}."] * verdict.provisional
-    )
+    known = _what_is_known(lead) if comparison.outcome == UNCLEAR else []
+    doubt = f"Provisional: {verdict.doubt}." if verdict.provisional else ""
+    return " ".join(filter(None, [opening, sentence[0].upper() + sentence[1:], *known, doubt]))
 
 
 def ranking(comparison: Comparison) -> list[str]:
@@ -72,11 +70,12 @@ def ranking(comparison: Comparison) -> list[str]:
     names.sort(key=lambda name: direction(metric) * lead.overall[name])
     scores = ", ".join(f"{name} {amounts.number(lead.overall[name], metric)}" for name in names)
     wins = [" beat ".join(v.by_mean) for v in lead.rivalries if v.winner != UNCLEAR]
-    found = ", ".join(wins) + ", and no other gap is clear" * (len(wins) < len(lead.rivalries))
+    if len(wins) < len(lead.rivalries):
+        wins.append("and no other gap is clear" if wins else "no gap is clear")
     doubt = ", provisionally" if lead.headline.provisional else ""
     return [
         f"Ranked by mean {amounts.name_of(metric)}{doubt}: {scores}. Allowing for the "
-        f"number of pairs, {found if wins else 'no gap is clear'}."
+        f"number of pairs, {', '.join(wins)}."
     ]
 
 
@@ -109,7 +108,9 @@ def scope(recipe: Comparison) -> str:
         "hidden_layers": f"{depth} hidden layers" if depth > 1 else "",
         "activation": {"relu": "ReLU", "sigmoid": ""}.get(activation, activation),
         "optimizer": _OPTIMIZERS.get(knobs["optimizer"], "its own optimizer"),
-        "weight_decay": f"weight decay {decay:g}" if decay else "no weight decay" * (decay == 0),
+        "weight_decay": f"weight decay {decay:g}"
+        if decay
+        else {0: "no weight decay"}.get(decay, ""),
     }
     counts = [f"{len(plan.factors[f])} {_PLURALS[f]}" for f in recipe.varied if f in _PLURALS]
     parts = [
@@ -131,8 +132,9 @@ def _opening(comparison: Comparison) -> tuple[str, str]:
         return f"Training was too short in {short} of {total} settings.", "with those counted, "
     if lead.outcome == MIXED:
         return "The verdict is mixed: the winner differs between settings.", "on average, "
-    mixed = "The verdict is mixed: the recipes did not all get the same one."
-    return mixed * (comparison.outcome == MIXED), ""
+    if comparison.outcome == MIXED:
+        return "The verdict is mixed: the recipes did not all get the same one.", ""
+    return "", ""
 
 
 def _what_is_known(lead: Comparison) -> list[str]:

@@ -74,7 +74,7 @@ class _Drawing:
         key = {f"class {label}": ("dot", colour_of(label)) for label in named}
         key |= {"Bayes boundary": ("line", INK)}
         key |= {name: ("line", mark_of(self._plan, name).colour) for name in self._choices}
-        hint = "Drag a figure to turn it. " * (len(self._view.titles) == 3)
+        hint = "Drag a figure to turn it. " if len(self._view.titles) == 3 else ""
         return [
             Row(chosen, key),
             self._slider(),

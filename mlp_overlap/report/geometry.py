@@ -46,7 +46,7 @@ class View:
         n_axes = (problem.problem if isinstance(problem, NoisyProblem) else problem).n_features
         basis, origin = np.eye(n_axes, problem.n_features), np.zeros(problem.n_features)
         titles = tuple(f"x{axis}" for axis in range(n_axes))
-        caption = "The irrelevant inputs are held at zero." * (n_axes < problem.n_features)
+        caption = "The irrelevant inputs are held at zero." if n_axes < problem.n_features else ""
         if n_axes == 1:
             points, flat = np.column_stack([x[:, 0], labels]), np.vstack([basis, origin])
             return cls(problem, points, labels, origin, flat, ("x0", "Class"), caption)

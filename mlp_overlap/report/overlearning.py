@@ -42,7 +42,7 @@ def learning_section(comparison: Comparison) -> Section:
     loss = axis("Training loss (falling →)", autorange="reversed", zeroline=False)
     figures = [
         Figure(
-            "Against loss" + " (Verley’s figure 1)" * (not comparison.shared_rows),
+            "Against loss" + (" (Verley’s figure 1)" if not comparison.shared_rows else ""),
             by_loss,
             plain(loss, y),
         ),

@@ -58,7 +58,9 @@ def _scores(trend: Trend) -> list[Block]:
     meaning = (
         "Excess error is the error beyond that of the best possible classifier, and posterior "
         "distance the mean squared gap to the true class probabilities. "
-    ) * (not trend.comparison.shared_rows)
+        if not trend.comparison.shared_rows
+        else ""
+    )
     return [
         Row([*headline_figures(trend), third], key_of(trend.comparison.plan)),
         Caption(

@@ -48,9 +48,9 @@ class Trend:
     def scope(self) -> str:
         """What to add to a chart's title, if it leaves recipes out or averages over a factor."""
         others = [name for name in self._varied if name != self.factor]
-        parts = [f"shown for {self.recipe}"] * bool(self.recipe)
-        parts += [f"mean over {' and '.join(others)}"] * bool(others)
-        return f" ({'; '.join(parts)})" * bool(parts)
+        parts = [f"shown for {self.recipe}"] if self.recipe else []
+        parts += [f"mean over {' and '.join(others)}"] if others else []
+        return f" ({'; '.join(parts)})" if parts else ""
 
     @cached_property
     def _varied(self) -> list[str]:

@@ -121,7 +121,11 @@ class Panels:
             partial(layers.eigenvalue_figure, largest=largest),
         )
         thresholds = {"Largest ÷ 10, 40 and 60": ("dashed", layers.THRESHOLD_COLOUR)}
-        cut = f" Only its first {layers.MOST_UNITS} units are drawn." * (width > layers.MOST_UNITS)
+        cut = (
+            f" Only its first {layers.MOST_UNITS} units are drawn."
+            if width > layers.MOST_UNITS
+            else ""
+        )
         return [
             self._row(histograms, "Figures 1 and 2. Activations", strips),
             Caption(

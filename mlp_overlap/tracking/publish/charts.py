@@ -48,7 +48,7 @@ def strategy_charts(trend: Trend) -> list[Chart]:
         keys = [key for _, key, _ in _plain_places(trend)]
         keys += [] if trend.factor else _MEDIANS.values()
         return [{"type": "BAR", "metricKey": key} for key in keys]
-    prefix = _MEAN * trend.averages
+    prefix = _MEAN if trend.averages else ""
     measures = dict.fromkeys([comparison.score, "test_error", distance_of(comparison)])
     x = {"xAxisKey": "metric", "selectedXAxisMetricKey": prefix + trend.name}
     return [line(key) | x for key in (*(prefix + name for name in measures), *_MEDIANS.values())]
@@ -67,14 +67,14 @@ def _plain_places(trend: Trend) -> list[tuple[int, str, int]]:
     heading. Their x is the step, and their bars have two decimals, so errors are in points.
     """
     comparison, score = trend.comparison, trend.comparison.score
-    section = f"Verdict {comparison.outcome} - {name_of(score)}" + " in points" * (
-        scale_of(score) > 1
+    section = f"Verdict {comparison.outcome} - {name_of(score)}" + (
+        " in points" if scale_of(score) > 1 else ""
     )
     if trend.is_numeric and all(abs(x - round(x)) < 0.01 for x in trend.x):
         along = "Bayes error in percent" if trend.name == "bayes_error" else trend.name
         return [(at, f"{section} by {along}/score", round(x)) for at, x in enumerate(trend.x)]
     words = [f"{x:.4g}" if trend.is_numeric else x or "score" for x in trend.x]
-    section += f" by {trend.name}" * bool(trend.factor)
+    section += f" by {trend.name}" if trend.factor else ""
     keys = [re.sub(r"[^\w .-]|\.(?!\d)", "_", word)[:40] for word in words]
     return [(at, f"{section}/{keys[at]}", 0) for at in thin(range(len(keys)), _MOST_BARS)]
 

@@ -99,7 +99,7 @@ def curves_view(comparison: Comparison, run_id: str) -> View:
         _search(run_id, "curve") + params,
         _BY_NAME if several else _BY_WIDTH,
         f"Learning curves · {plan.name}",
-        "Learning curves" + f" of {plan.largest_width} units" * several,
+        "Learning curves" + (f" of {plan.largest_width} units" if several else ""),
         [line(key) | {"xAxisScaleType": "log"} for key in dict.fromkeys(keys)],
         columns=2 if several else 1,
     )
