@@ -16,6 +16,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from mlp_overlap._core.arrays import FloatArray
+from mlp_overlap._core.overrides import shared
 from mlp_overlap._core.samples import Replicate
 from mlp_overlap.measures.estimates import log_losses
 from mlp_overlap.tables.preparing.sources import TableSplits
@@ -26,13 +27,16 @@ MOST_ROWS = 200_000  # To learn from. On more, the trees would cost more than al
 _MANY_ROWS = 20_000
 _PENALTIES = (0.01, 0.1, 1, 10, 100)  # scikit-learn's C, from the strongest penalty.
 
+# A fit that stops short of converging is still a fair baseline.
+_no_warnings = shared(lambda: warnings.catch_warnings(action="ignore", category=UserWarning))
+
 
 def baseline_outputs(splits: TableSplits) -> Iterator[dict[str, FloatArray]]:
     """Yield for each split each baseline's probabilities, as (n_classes, n_test_rows)."""
     # Large splits are fitted two at a time. OpenMP's own threads crawl on a busy machine.
     threads = ThreadPoolExecutor(2 if splits.sizes.train > _MANY_ROWS else 1)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _no_warnings():
             yield from threads.map(
                 partial(_outputs, replace(splits, ramps=0)), range(splits.replicates)
             )
@@ -50,7 +54,7 @@ def _outputs(splits: TableSplits, index: int) -> dict[str, FloatArray]:
     train = rows.train[np.union1d(np.arange(min(len(rows.train), MOST_ROWS)), one_of_each)]
     parts = train, rows.val[: MOST_ROWS // 4], rows.test
     split = Replicate(*(splits.encoded(index, part) for part in parts))
-    rate, rounds = (0.3, 100) if len(train) > _MANY_ROWS else (0.1, 300)
+    rate, rounds = (0.3, 60) if len(train) > _MANY_ROWS else (0.1, 300)
     trees = HistGradientBoostingClassifier(
         learning_rate=rate, max_iter=rounds, early_stopping=True, tol=1e-4, random_state=index
     )

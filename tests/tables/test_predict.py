@@ -55,6 +55,13 @@ def test_any_way_of_saving_the_rows_gets_the_same_answers(model, tmp_path, rows,
     np.testing.assert_allclose(written["probability_=gull"], model[1][rows.index], atol=1e-5)
 
 
+def test_a_long_file_keeps_its_order_across_threads(model, tmp_path, monkeypatch):
+    monkeypatch.setattr("mlp_overlap.tracking.publish.stored_models._ROWS_AT_ONCE", 7)
+    ROWS.to_csv(tmp_path / "new.csv", index=False)
+    written = answered(model[0], tmp_path / "new.csv")
+    np.testing.assert_allclose(written["probability_=gull"], model[1], atol=1e-5)
+
+
 def test_cells_come_back_as_written_but_never_as_formulas(model, tmp_path):
     remarks = ["=1+1", "@SUM(A1)", "-2+3", "+cmd|x", "-1,5", "-", "007", 'a, "b"'] * 5
     rows = ROWS.assign(**{"=note": remarks, "prediction": "mine"})

@@ -3,8 +3,10 @@
 import json
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import mlflow
@@ -13,10 +15,13 @@ from mlflow.exceptions import MlflowException
 
 from mlp_overlap._core.credentials import redact
 from mlp_overlap._core.errors import InputError
+from mlp_overlap.execution.workers import default_threads
 from mlp_overlap.models import backend
 from mlp_overlap.tables.reading.new_rows import Layout
 from mlp_overlap.tracking.client.failures import is_transient, stops_everything
 from mlp_overlap.tracking.client.store import Store
+
+_ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,11 @@ class StoredModel:
         backend.load()
         # The model checks the cells itself. MLflow's check of the signature goes cell by cell.
         model = mlflow.pyfunc.load_model(str(self.folder)).unwrap_python_model()
+        parts = [rows.iloc[at : at + _ROWS_AT_ONCE] for at in range(0, len(rows), _ROWS_AT_ONCE)]
         try:
-            return model.predict(None, rows)
+            first = model.predict(None, parts[0])  # Alone, since Keras sets itself up on first use.
+            with ThreadPoolExecutor(default_threads()) as threads:
+                return pd.concat([first, *threads.map(partial(model.predict, None), parts[1:])])
         except ValueError as error:
             raise InputError(f"The column {error}") from None
 
