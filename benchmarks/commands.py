@@ -1,6 +1,6 @@
 """Time every command through each interface, at a small size and at ten times parts of it.
 
-python benchmarks/commands.py [interfaces] [growth] [tables]
+python benchmarks/commands.py [interfaces] [growth] [features] [tables]
 """
 
 import sys
@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from timing import PROJECT, command, header, row, run, scratch
 
-from mlp_overlap import MixtureProblem
+from mlp_overlap import MixtureProblem, sweep, table
+
+RIVALS = "size,duration,decay"
 
 
 def write_table(rows, columns):
@@ -28,6 +30,15 @@ def flags(options):
     return [part for key, value in options.items() for part in (f"--{key}", value)]
 
 
+def through_each(name, options):
+    parameters = [part for key, value in options.items() for part in ("-P", f"{key}={value}")]
+    return (
+        run("-m", "mlflow", "run", PROJECT, "-e", name, "--env-manager", "local", *parameters),
+        command(name, *flags(options)),
+        run("-c", f"import mlp_overlap; mlp_overlap.{name}(**{options!r})"),
+    )
+
+
 def interfaces():
     header("Command", "`mlflow run`", "Command line", "Python")
     for name, options in {
@@ -37,13 +48,7 @@ def interfaces():
         "analyze": {"epochs": 100},
         "table": {"data": write_table(400, 8), "target": "label"},
     }.items():
-        parameters = [part for key, value in options.items() for part in ("-P", f"{key}={value}")]
-        costs = (
-            run("-m", "mlflow", "run", PROJECT, "-e", name, "--env-manager", "local", *parameters),
-            command(name, *flags(options)),
-            run("-c", f"import mlp_overlap; mlp_overlap.{name}(**{options!r})"),
-        )
-        row(name, *(f"{cost.seconds:.1f} s" for cost in costs))
+        row(name, *(f"{cost.seconds:.1f} s" for cost in through_each(name, options)))
 
 
 def growth():
@@ -63,6 +68,40 @@ def growth():
         row(name, *(f"{cost.seconds:.1f} s, {cost.gigabytes:.1f} GB" for cost in costs))
 
 
+def features():
+    """Each newer feature at a usual size through each interface, and at ten times that size."""
+    quick = {"plan": "quick", "quiet": True}
+    builder = {"model": f"{PROJECT / 'examples' / 'own_model.py'}:build", "epochs": 200}
+    done = {size: sweep(**quick, replicates=20 * size).run_id for size in (1, 10)}
+    model = table(write_table(400, 8), "label", quiet=True).model_uri
+
+    def saved(rows, suffix):
+        frame = pd.read_csv(write_table(rows, 8))
+        write = frame.to_excel if suffix == "xlsx" else frame.to_csv
+        write(path := f"table-{rows}.{suffix}", index=False)
+        return {"data": path, "target": "label", "dry_run": True}
+
+    def predicting(rows):
+        return {"model": model, "data": write_table(rows, 8), "output": "answers.csv"}
+
+    header("Feature", "`mlflow run`", "Command line", "Python", "Command line, 10×")
+    for title, (name, options) in {
+        "A builder": ("sweep", lambda n: quick | builder | {"replicates": 20 * n}),
+        "Two layers": ("sweep", lambda n: quick | {"hidden_layers": 2, "replicates": 20 * n}),
+        "Rivals": ("sweep", lambda n: quick | {"strategies": RIVALS, "replicates": 20 * n}),
+        "`extend`": ("sweep", lambda n: {"extend": done[n], "replicates": 40 * n}),
+        "`predict`": ("predict", lambda n: predicting(100_000 * n)),
+        "Reading `.xlsx`": ("table", lambda n: saved(10_000 * n, "xlsx")),
+        "Reading `.csv.gz`": ("table", lambda n: saved(10_000 * n, "csv.gz")),
+    }.items():
+        costs = *through_each(name, options(1)), command(name, *flags(options(10)))
+        row(title, *(f"{cost.seconds:.1f} s" for cost in costs))
+    loading = (
+        run("-c", f"import mlp_overlap; print(mlp_overlap.load({i!r}))") for i in done.values()
+    )
+    row("`load`", "", "", *(f"{cost.seconds:.1f} s" for cost in loading))
+
+
 def tables():
     header("Table of 50 columns", "Time", "Memory")
     for rows in (10_000, 100_000, 1_000_000):
@@ -73,6 +112,6 @@ def tables():
 if __name__ == "__main__":
     with scratch():
         command("generate", "--plan", "quick")  # The store's tables are made once.
-        for part in sys.argv[1:] or ("interfaces", "growth", "tables"):
+        for part in sys.argv[1:] or ("interfaces", "growth", "features", "tables"):
             globals()[part]()
             print()
