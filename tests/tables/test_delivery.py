@@ -195,3 +195,11 @@ def test_a_compiled_model_is_delivered_and_advised_as_it_was_trained(change, rul
     optimizer = script["fit"](x, y, x, y).layers[-1].optimizer
     assert (type(optimizer).__name__, optimizer.clipnorm) == (rule, 2)
     assert float(optimizer.learning_rate) == pytest.approx(rate, abs=0.005)
+
+
+def test_a_study_whose_networks_all_diverged_has_no_model():
+    x, y = drawn(600, seed=0)
+    options = SMALL | {"learning_rate": 1e30, "checkpoints": [50, 100], "register": "none"}
+    failed = table(x, y, **options)
+    assert (failed.model_uri, failed.scores, failed.serving) == (None, None, ())
+    assert "There is no model" in repr(failed) == repr(load(failed.run_id))
