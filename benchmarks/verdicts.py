@@ -92,7 +92,7 @@ def tables(count=200):
     for seed in range(count):
         sample = problem.sample(300, seed)
         rows = load_table(pd.DataFrame(sample.x).add_prefix("x").assign(y=sample.y), "y")
-        plan = table_plan({}, {"hidden_units": [4, 16, 64]}, "table", len(sample.y))
+        plan = table_plan({}, {}, "table", len(sample.y))
         splits = TableSplits(rows, seed, plan.replicates)
         comparison = compare(load_plan(plan, **splits.sizes.as_keys()), splits)
         studies.append(replace(comparison, shared_rows=splits.shared_rows))
