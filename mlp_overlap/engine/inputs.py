@@ -11,6 +11,7 @@ from mlp_overlap.measures.scores import Scorer, one_hot
 from mlp_overlap.models.network import Scaling
 
 _BLOCK_VALUES = 2**17  # Outputs scored at once: they stay in the processor's cache.
+_MOST_KEPT_VALUES = 2**25
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +40,17 @@ class Inputs:
     scalings: tuple[Scaling, ...]
 
 
-@lru_cache(maxsize=4)  # The candidates of a setting train one after another, on the same samples.
 def inputs_of(source: Source, replicates: range) -> Inputs:
+    """The candidates of a setting train one after another, so small samples are kept."""
+    values = len(replicates) * sum(source.sizes) * source.n_features
+    return (_stacked if values > _MOST_KEPT_VALUES else _kept)(source, replicates)
+
+
+def forget_inputs() -> None:
+    _kept.cache_clear()
+
+
+def _stacked(source: Source, replicates: range) -> Inputs:
     sizes, count = source.sizes, len(replicates)
     starts, columns = (0, sizes.train, sizes.train + sizes.val), sum(sizes)
     x = np.zeros((count, source.n_features + 1, columns), np.float32)
@@ -55,7 +65,8 @@ def inputs_of(source: Source, replicates: range) -> Inputs:
             places = [slice(s, s + len(rows.y)) for s, rows in zip(starts, sample, strict=True)]
             for rows, place, size in zip(sample, places, sizes, strict=True):
                 padding = [(0, 0), (0, size - len(rows.y))]
-                padded = np.pad(scalings[-1].inputs(rows.x), padding, "wrap")
+                inputs = scalings[-1].inputs(rows.x)
+                padded = np.pad(inputs, padding, "wrap") if size > len(rows.y) else inputs
                 x[member, :, place.start : place.start + size] = padded
                 targets[member, :, place] = one_hot(rows.y, source.n_classes)
             if sample.test.posterior is not None:
@@ -65,3 +76,6 @@ def inputs_of(source: Source, replicates: range) -> Inputs:
         scorer = Scorer(targets[members, :, test], posterior)
         blocks.append(Block(members, train, val, test, posterior, scorer))
     return Inputs(x, targets, tuple(blocks), tuple(scalings))
+
+
+_kept = lru_cache(maxsize=4)(_stacked)

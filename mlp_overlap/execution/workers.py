@@ -18,7 +18,7 @@ from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap._core.errors import InputError
 from mlp_overlap._core.overrides import shared
 from mlp_overlap._core.samples import Source
-from mlp_overlap.engine.inputs import inputs_of
+from mlp_overlap.engine.inputs import forget_inputs
 from mlp_overlap.engine.task import Arrays, Listener, Task
 from mlp_overlap.models import backend
 
@@ -66,7 +66,7 @@ def _on_threads() -> Iterator[Submit]:
     finally:
         stopped.set()
         executor.shutdown(wait=False, cancel_futures=True)
-        inputs_of.cache_clear()  # It would keep the user's rows in memory.
+        forget_inputs()  # They hold the user's rows.
 
 
 @contextmanager

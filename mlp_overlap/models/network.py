@@ -7,6 +7,8 @@ import numpy as np
 from mlp_overlap._core.arrays import FloatArray
 from mlp_overlap.models.architecture import Architecture
 
+_CHUNK_VALUES = 2**18  # Standardised at once, so that a large table is never held as doubles.
+
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
@@ -26,7 +28,9 @@ class Scaling:
         """Standardise raw rows (n_samples, n_features) into the form that `Architecture` takes."""
         inputs = np.ones((x.shape[1] + 1, len(x)), np.float32)
         # An outlier that overflowed single precision would look like a diverged network.
-        inputs[:-1] = ((x - self.mean) / self.scale).clip(-1e15, 1e15).T
+        step = max(_CHUNK_VALUES // x.shape[1], 1)
+        for rows in (slice(start, start + step) for start in range(0, len(x), step)):
+            inputs[:-1, rows] = ((x[rows] - self.mean) / self.scale).clip(-1e15, 1e15).T
         return inputs
 
 
