@@ -75,6 +75,7 @@ def test_the_reloaded_model_takes_raw_inputs_and_reproduces_its_measures(trained
     assert distance == pytest.approx(metrics["best_posterior_distance"], rel=1e-4)
 
 
+@pytest.mark.slow
 def test_the_model_is_plain_keras(trained):
     path = artifact(trained.run_id, "model") / "data" / "model.keras"
     code = (

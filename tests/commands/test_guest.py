@@ -42,6 +42,7 @@ assert len(mlflow.search_runs()) == len(runs) + 1
 """
 
 
+@pytest.mark.slow
 def test_overlapping_calls_under_autolog_change_nothing_and_add_no_run(fresh_store, tmp_path):
     done = python("-c", AMONG_OTHER_WORK, cwd=tmp_path)
     assert done.returncode == 0, done.stderr[-3000:]

@@ -112,6 +112,7 @@ def test_a_short_sweep_says_that_it_was_too_short():
     assert result.verdict.endswith("Provisional: fewer than 20 replicates.")
 
 
+@pytest.mark.slow
 def test_wide_networks_stall_under_squared_error_but_not_under_the_default_recipe():
     plan = {"layout": STALLING, "bayes_error": 0.02, "hidden_units": [8, 50], "test_size": 100}
     assert sweep(plan).verdicts["stalled"].item() == 0

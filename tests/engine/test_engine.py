@@ -133,6 +133,7 @@ def test_results_do_not_depend_on_the_units_of_the_bounds(tmp_path):
     assert reloaded.predict_on_batch(x) == pytest.approx(network.outputs(x).T, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_populations_trained():
     tasks = [task_of(width) for width in range(1, 11)]
 
