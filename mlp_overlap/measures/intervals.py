@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-
 CONFIDENCE = 0.95
 _ROUNDING = 1e-12  # Error rates that cancel exactly leave about this much behind.
 
