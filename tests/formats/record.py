@@ -1,14 +1,14 @@
 """Keep samples of what the installed release stores: `python tests/formats/record.py FOLDER`.
 
 Run it from an empty folder, once for each new format. It writes a finished run of each command,
-and the saved progress of an interrupted `table`.
+and the saved progress of an interrupted `sweep` and `table`.
 """
 
 import json
 import os
 import shutil
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -53,6 +53,17 @@ def keep(result, folder):
     (folder / "run.json").write_text(json.dumps(facts))
 
 
+@contextmanager
+def interrupted(step, folder):
+    """Stop a command at this step, and move the progress that it saved to the folder."""
+    interrupt = patch(f"mlp_overlap.commands.{step}", side_effect=KeyboardInterrupt)
+    with interrupt, suppress(KeyboardInterrupt):
+        yield
+    (saved,) = Path(os.environ["MLP_OVERLAP_HOME"], "studies").iterdir()
+    shutil.copytree(saved, folder, ignore=shutil.ignore_patterns("artifacts", "lock"))
+    shutil.rmtree(saved)
+
+
 def record(folder):
     for name, result in {
         "sweep": mlp_overlap.sweep(**SAMPLES, **TRAINING, optimizer="adam,sgd"),
@@ -62,13 +73,11 @@ def record(folder):
         "generate": mlp_overlap.generate(**SAMPLES, replicates=1),
     }.items():
         keep(result, folder / "results" / name)
-    interrupt = patch("mlp_overlap.commands.searching.log_trials", side_effect=KeyboardInterrupt)
-    with interrupt, suppress(KeyboardInterrupt):
+    with interrupted("searching.log_trials", folder / "table-progress"):
         mlp_overlap.table(rows(), "kind", drop="nest", **TRAINING)
-    (saved,) = Path(os.environ["MLP_OVERLAP_HOME"], "studies").iterdir()
-    shutil.copytree(
-        saved, folder / "table-progress", ignore=shutil.ignore_patterns("artifacts", "lock")
-    )
+    with interrupted("sweep.publish", folder / "progress"):
+        mlp_overlap.sweep(**SAMPLES, **TRAINING)
+    mlp_overlap.sweep(**SAMPLES, **TRAINING).verdicts.to_csv(folder / "verdicts.csv", index=False)
 
 
 if __name__ == "__main__":

@@ -18,15 +18,20 @@ from mlp_overlap.tracking.client.folder import Folder
 from tests.formats.record import rows
 from tests.studies import TINY, history, runs_of
 
-pytestmark = pytest.mark.parametrize(
-    "stored", sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name
-)
+
+def each_format_of(sample):
+    """A format's folder holds only those things whose format it raised."""
+    folders = sorted(path.parent for path in Path(__file__).parent.glob(f"format-*/{sample}"))
+    assert folders
+    return pytest.mark.parametrize("stored", folders, ids=lambda path: path.name)
 
 
+@each_format_of("plan.yaml")
 def test_a_plan_opens(stored):
     assert load_plan(stored / "plan.yaml") == load_plan(**TINY)
 
 
+@each_format_of("source.json")
 def test_a_dataset_opens(stored, client):
     source = SamplesSource.from_dict(json.loads((stored / "source.json").read_text()))
     run_id = client.create_run("0").info.run_id
@@ -35,12 +40,14 @@ def test_a_dataset_opens(stored, client):
     assert loaded.equals(pd.read_parquet(stored / "samples.parquet"))
 
 
+@each_format_of("progress")
 def test_saved_progress_resumes_to_its_results_without_training(stored, client, monkeypatch):
     shutil.copytree(stored / "progress", Folder("saved").path)
     run_id = client.create_run("0", tags={"mlp_overlap.key": "saved"}).info.run_id
     monkeypatch.setattr(training, "train", lambda *_: pytest.fail("It trained again."))
-    # The stored rule for "too short" named a winner all the same.
-    expected = pd.read_csv(stored / "verdicts.csv").assign(verdict="too_short")
+    expected = pd.read_csv(stored / "verdicts.csv")
+    if stored.name == "format-1":  # Its rule for "too short" named a winner all the same.
+        expected = expected.assign(verdict="too_short")
     pd.testing.assert_frame_equal(
         sweep(resume=run_id).verdicts[expected.columns], expected, check_dtype=False
     )
@@ -59,19 +66,22 @@ def restored(client, folder):
     return run_id
 
 
+@each_format_of("results")
 @pytest.mark.parametrize("command", ["sweep", "table"])
 def test_a_finished_comparison_loads_with_the_numbers_that_it_logged(stored, client, command):
     folder = stored / "results" / command
     result = load(restored(client, folder))
     assert result.measures.equals(pd.read_parquet(folder / "measures.parquet"))
     # Format 1 had another rule for "too short".
-    for name, changed in (("choices", []), ("verdicts", ["verdict", "too_short"])):
+    judged_anew = ["verdict", "too_short"] if stored.name == "format-1" else []
+    for name, changed in (("choices", []), ("verdicts", judged_anew)):
         expected = pd.read_csv(folder / f"{name}.csv").drop(columns=changed)
         loaded = getattr(result, name)[expected.columns]
         pd.testing.assert_frame_equal(loaded.fillna(-1), expected.fillna(-1), check_dtype=False)
     assert result.verdict in html.unescape(result._repr_html_())
 
 
+@each_format_of("results")
 def test_the_other_commands_runs_load(stored, client):
     folder = stored / "results"
     analysis, trained, generated = (
@@ -88,6 +98,7 @@ def test_the_other_commands_runs_load(stored, client):
     ]
 
 
+@each_format_of("table-progress")
 def test_an_interrupted_table_resumes_with_one_encoding_throughout(stored, client):
     shutil.copytree(stored / "table-progress", Folder("table").path)
     run_id = client.create_run("0", tags={"mlp_overlap.key": "table"}).info.run_id
