@@ -11,7 +11,7 @@ dependencies:
       - optuna>=4.2,<6
       - numpy>=2.2,<2.6
       - scipy>=1.13
-      - pandas>=2.3
+      - pandas>=2.3.3
       - pyarrow>=17
       - scikit-learn>=1.7
       - pydantic>=2.10,<3
